@@ -8,20 +8,22 @@ const PAGE_BYTES: usize = 64 << 10;
 
 /// A vector in pages of at most 64 KiB, or of one item if that is larger.
 ///
-/// A lone page grows and shrinks like a `Vec`. Where there are several, each
-/// has room for exactly [`Self::PAGE`] items, they fill in order, and at most
-/// the last is empty.
+/// A lone page grows and shrinks like a `Vec`, and is read as directly. Where
+/// there are several, each has room for exactly [`Self::PAGE`] items, they fill
+/// in order, and at most the last is empty.
 pub(crate) struct Paged<T> {
+    /// The only page, or else unallocated.
+    lone: Vec<T>,
+    /// No pages, or at least two.
     pages: Vec<Vec<T>>,
     len: usize,
 }
 
 impl<T> Paged<T> {
     /// Items per page: a power of two, so that indexing is a shift and a mask.
-    const PAGE: usize = match PAGE_BYTES.checked_div(size_of::<T>()) {
-        None => PAGE_BYTES,
-        Some(0) => 1,
-        Some(items) => 1 << items.ilog2(),
+    const PAGE: usize = match PAGE_BYTES / size_of::<T>() {
+        0 => 1,
+        items => 1 << items.ilog2(),
     };
 
     /// The least room that a lone page has.
@@ -29,6 +31,7 @@ impl<T> Paged<T> {
 
     pub(crate) const fn new() -> Self {
         Self {
+            lone: Vec::new(),
             pages: Vec::new(),
             len: 0,
         }
@@ -39,10 +42,16 @@ impl<T> Paged<T> {
         self.len
     }
 
+    /// The page that holds item `len`, or is about to.
+    #[inline]
+    fn open_page(&mut self) -> &mut Vec<T> {
+        (self.pages.get_mut(self.len / Self::PAGE)).unwrap_or(&mut self.lone)
+    }
+
     #[inline]
     pub(crate) fn push(&mut self, item: T) {
-        match self.pages.get_mut(self.len / Self::PAGE) {
-            Some(page) if page.len() < page.capacity() => page.push(item),
+        match self.open_page() {
+            page if page.len() < page.capacity() => page.push(item),
             _ => self.make_room().push(item),
         }
         self.len += 1;
@@ -51,15 +60,14 @@ impl<T> Paged<T> {
     /// Adds or enlarges the page that takes the next item.
     #[cold]
     fn make_room(&mut self) -> &mut Vec<T> {
-        let at = self.len / Self::PAGE;
-        if at == self.pages.len() {
-            if at == self.pages.capacity() {
-                self.pages.reserve_exact(at.max(1));
+        if self.len >= Self::PAGE {
+            if self.pages.is_empty() {
+                self.pages.push(mem::take(&mut self.lone));
             }
             self.pages.push(Vec::new());
         }
-        let page = &mut self.pages[at];
-        page.reserve_exact(Self::room_for(self.len) - page.len());
+        let (room, page) = (Self::room_for(self.len), self.open_page());
+        page.reserve_exact(room - page.len());
         page
     }
 
@@ -71,11 +79,11 @@ impl<T> Paged<T> {
     #[inline]
     pub(crate) fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
-        let page = &mut self.pages[self.len / Self::PAGE];
+        let page = self.open_page();
         let item = page.pop();
         // Waiting until a page is half empty keeps a push and a pop at
         // its edge from allocating and freeing each time.
-        if page.len() <= page.capacity().min(Self::PAGE) / 2 {
+        if page.len() <= page.capacity() / 2 {
             self.release_room();
         }
         item
@@ -83,14 +91,15 @@ impl<T> Paged<T> {
 
     /// Frees the page after the one that takes the next item, or part of a lone page.
     fn release_room(&mut self) {
-        let kept = match self.len {
-            0 => 0,
-            len => len / Self::PAGE + 1,
-        };
-        self.pages.truncate(kept);
+        self.pages.truncate(self.len / Self::PAGE + 1);
         if let [page] = &mut self.pages[..] {
-            page.shrink_to(Self::room_for(self.len));
+            self.lone = mem::take(page);
+            self.pages.clear();
         }
+        self.lone.shrink_to(match self.len {
+            0 => 0,
+            len => Self::room_for(len),
+        });
         if self.pages.len() <= self.pages.capacity() / 4 {
             self.pages.shrink_to(self.pages.len() * 2);
         }
@@ -117,8 +126,9 @@ impl<T> Paged<T> {
 
         // Iterators that only go forward cannot lend the same item twice.
         let mut found = [const { None }; N];
-        let (mut pages, mut next_page) = (self.pages.iter_mut(), 0);
-        let (mut items, mut next_item) = (slice::IterMut::default(), 0);
+        let mut next_page = usize::from(self.pages.is_empty());
+        let mut pages = self.pages.iter_mut();
+        let (mut items, mut next_item) = (self.lone.iter_mut(), 0);
         for slot in order {
             let Some(index) = indexes[slot] else { continue };
             let page = index / Self::PAGE;
@@ -133,18 +143,15 @@ impl<T> Paged<T> {
     }
 
     pub(crate) fn iter(&self) -> Iter<'_, T> {
-        Items::new(self.pages.iter(), self.len)
+        Items::new(self.lone.iter(), self.pages.iter(), self.len)
     }
 
     pub(crate) fn iter_mut(&mut self) -> IterMut<'_, T> {
-        Items::new(self.pages.iter_mut(), self.len)
+        Items::new(self.lone.iter_mut(), self.pages.iter_mut(), self.len)
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        let room = match &self.pages[..] {
-            [page] => page.capacity(),
-            pages => pages.len() * Self::PAGE,
-        };
+        let room = self.lone.capacity() + self.pages.len() * Self::PAGE;
         self.pages.capacity() * size_of::<Vec<T>>() + room * size_of::<T>()
     }
 }
@@ -157,14 +164,14 @@ impl<T> Default for Paged<T> {
 
 impl<T: Clone> Clone for Paged<T> {
     fn clone(&self) -> Self {
-        let used = &self.pages[..self.len.div_ceil(Self::PAGE)];
         let copy = |page: &Vec<T>| {
-            let mut copy = Vec::with_capacity(self.len.clamp(Self::MIN_ROOM, Self::PAGE));
+            let mut copy = Vec::with_capacity(Self::PAGE);
             copy.extend_from_slice(page);
             copy
         };
         Self {
-            pages: used.iter().map(copy).collect(),
+            lone: self.lone.clone(),
+            pages: self.pages.iter().map(copy).collect(),
             len: self.len,
         }
     }
@@ -173,16 +180,22 @@ impl<T: Clone> Clone for Paged<T> {
 impl<T> Index<usize> for Paged<T> {
     type Output = T;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, index: usize) -> &T {
-        &self.pages[index / Self::PAGE][index % Self::PAGE]
+        match self.lone.get(index) {
+            Some(item) => item,
+            None => &self.pages[index / Self::PAGE][index % Self::PAGE],
+        }
     }
 }
 
 impl<T> IndexMut<usize> for Paged<T> {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, index: usize) -> &mut T {
-        &mut self.pages[index / Self::PAGE][index % Self::PAGE]
+        match self.lone.get_mut(index) {
+            Some(item) => item,
+            None => &mut self.pages[index / Self::PAGE][index % Self::PAGE],
+        }
     }
 }
 
@@ -191,7 +204,7 @@ impl<T> IntoIterator for Paged<T> {
     type IntoIter = IntoIter<T>;
 
     fn into_iter(self) -> IntoIter<T> {
-        Items::new(self.pages.into_iter(), self.len)
+        Items::new(self.lone.into_iter(), self.pages.into_iter(), self.len)
     }
 }
 
@@ -210,9 +223,9 @@ pub(crate) struct Items<Pages, Page> {
 }
 
 impl<Pages, Page: Default> Items<Pages, Page> {
-    fn new(pages: Pages, len: usize) -> Self {
+    fn new(front: Page, pages: Pages, len: usize) -> Self {
         Self {
-            front: Page::default(),
+            front,
             pages,
             back: Page::default(),
             len,
