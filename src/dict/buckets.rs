@@ -56,7 +56,9 @@ pub(super) enum Buckets {
     /// So starting a rehash clears no large array, and ending one frees none.
     Paged {
         pages: Box<[Option<Page>]>,
-        allocated: usize,
+        allocated: u32,
+        /// One less than the number of buckets.
+        mask: u32,
     },
 }
 
@@ -70,6 +72,7 @@ impl Buckets {
         Self::Paged {
             pages: vec![None; len / PAGE].into(),
             allocated: 0,
+            mask: (len - 1) as u32,
         }
     }
 
@@ -77,7 +80,7 @@ impl Buckets {
     pub(super) fn len(&self) -> usize {
         match self {
             Self::Flat(buckets) => buckets.len(),
-            Self::Paged { pages, .. } => pages.len() * PAGE,
+            Self::Paged { mask, .. } => *mask as usize + 1,
         }
     }
 
@@ -103,7 +106,9 @@ impl Buckets {
     pub(super) fn get_mut(&mut self, index: usize) -> &mut Bucket {
         match self {
             Self::Flat(buckets) => &mut buckets[index],
-            Self::Paged { pages, allocated } => {
+            Self::Paged {
+                pages, allocated, ..
+            } => {
                 let page = pages[index / PAGE].get_or_insert_with(|| {
                     *allocated += 1;
                     empty_page()
@@ -123,9 +128,21 @@ impl Buckets {
         self.get_mut(self.index_of(hash))
     }
 
+    /// The buckets from `index` to the end of its page, or `None` if that has no
+    /// memory yet.
+    #[inline]
+    pub(super) fn rest_of_page(&mut self, index: usize) -> Option<&mut [Bucket]> {
+        match self {
+            Self::Flat(buckets) => Some(&mut buckets[index..]),
+            Self::Paged { pages, .. } => Some(&mut pages[index / PAGE].as_mut()?[index % PAGE..]),
+        }
+    }
+
     /// Frees a page, all of whose buckets are empty.
     pub(super) fn free_page(&mut self, page: usize) {
-        if let Self::Paged { pages, allocated } = self
+        if let Self::Paged {
+            pages, allocated, ..
+        } = self
             && pages[page].take().is_some()
         {
             *allocated -= 1;
@@ -140,9 +157,9 @@ impl Buckets {
     pub(super) fn heap_bytes(&self) -> usize {
         match self {
             Self::Flat(buckets) => buckets.capacity() * size_of::<Bucket>(),
-            Self::Paged { pages, allocated } => {
-                size_of_val(&**pages) + allocated * size_of::<[Bucket; PAGE]>()
-            }
+            Self::Paged {
+                pages, allocated, ..
+            } => size_of_val(&**pages) + *allocated as usize * size_of::<[Bucket; PAGE]>(),
         }
     }
 }

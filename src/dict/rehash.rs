@@ -5,7 +5,7 @@ use core::mem;
 
 use super::buckets::{Bucket, Buckets, PAGE};
 use super::table::{Nodes, Table};
-use crate::store::NIL;
+use crate::store::{Handle, NIL, OUT_OF_CACHE};
 
 #[doc(alias = "DICT_HT_INITIAL_SIZE")]
 const MIN_BUCKETS: usize = 4;
@@ -86,38 +86,53 @@ impl OldTable {
         steps: usize,
         empty_visits: &mut usize,
     ) -> usize {
-        let first_page = self.index / PAGE;
         let mut chains = [NIL; BATCH];
-        let mut taken = 0;
-        while taken < steps.min(BATCH) && *empty_visits > 0 && self.index < self.buckets.len() {
-            let head = self.buckets.get(self.index).head;
-            if head == NIL {
-                *empty_visits -= 1;
-            } else {
-                *self.buckets.get_mut(self.index) = Bucket::EMPTY;
-                nodes.prefetch(head);
-                chains[taken] = head;
-                taken += 1;
-            }
-            self.index += 1;
-        }
-        for page in first_page..self.index / PAGE {
-            self.buckets.free_page(page);
-        }
-
-        // Each round moves one node of every chain, while the next ones load.
+        let taken = self.take_chains(&mut chains[..steps.min(BATCH)], empty_visits);
+        // Each round moves one node of every chain, so their cache misses overlap.
         let mut unfinished = taken;
         while unfinished > 0 {
-            for chain in 0..mem::take(&mut unfinished) {
+            let round = mem::take(&mut unfinished);
+            if new.len() >= OUT_OF_CACHE {
+                chains[..round]
+                    .iter()
+                    .for_each(|&node| nodes.prefetch(node));
+            }
+            self.len -= round;
+            for chain in 0..round {
                 let node = chains[chain];
                 let (hash, next) = (nodes.hash(node), nodes.next(node));
                 nodes.set_next(node, new.of_mut(hash).push(node, hash));
-                self.len -= 1;
-                if next != NIL {
-                    nodes.prefetch(next);
-                    chains[unfinished] = next;
-                    unfinished += 1;
+                // Counting, where a test would do, leaves no jump to mispredict.
+                chains[unfinished] = next;
+                unfinished += usize::from(next != NIL);
+            }
+        }
+        taken
+    }
+
+    /// Empties the next buckets into `chains`, until that is full or the visits
+    /// run out. Returns how many chains it found.
+    fn take_chains(&mut self, chains: &mut [Handle], empty_visits: &mut usize) -> usize {
+        let mut taken = 0;
+        while taken < chains.len() && *empty_visits > 0 && self.index < self.buckets.len() {
+            let (mut passed, before) = (0, taken);
+            match self.buckets.rest_of_page(self.index) {
+                None => passed = (PAGE - self.index % PAGE).min(*empty_visits),
+                Some(buckets) => {
+                    for bucket in buckets.iter_mut().take(*empty_visits) {
+                        let Some(chain) = chains.get_mut(taken) else {
+                            break;
+                        };
+                        *chain = mem::replace(bucket, Bucket::EMPTY).head;
+                        taken += usize::from(*chain != NIL);
+                        passed += 1;
+                    }
                 }
+            }
+            *empty_visits -= passed - (taken - before);
+            self.index += passed;
+            if self.index.is_multiple_of(PAGE) {
+                self.buckets.free_page(self.index / PAGE - 1);
             }
         }
         taken
@@ -237,11 +252,11 @@ impl Table {
     #[inline]
     fn shrink_if_sparse(&mut self) {
         let size = self.current.len();
-        if u64::from(self.len) * 100 < size as u64 * MIN_FILL
-            && size > MIN_BUCKETS
-            && self.policy == ResizePolicy::Enable
-            && !self.is_rehashing()
-        {
+        if u64::from(self.len) * 100 >= size as u64 * MIN_FILL {
+            return;
+        }
+        core::hint::cold_path();
+        if size > MIN_BUCKETS && self.policy == ResizePolicy::Enable && !self.is_rehashing() {
             self.start_rehash(buckets_for(self.len().max(size / MAX_SHRINK)));
         }
     }

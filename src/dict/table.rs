@@ -157,7 +157,7 @@ impl Table {
     }
 
     /// Points the link to `from` at `to`. Returns whether it is in the old array.
-    #[inline]
+    #[inline(always)]
     fn redirect(&mut self, nodes: &mut impl Nodes, hash: u32, from: Handle, to: Handle) -> bool {
         if let Some(old) = &mut self.old
             && old.bucket_of(hash).is_some_and(|old| old.admits(hash))
@@ -267,7 +267,7 @@ fn find_in<T>(
 }
 
 /// Points the link to `from` at `to`, and returns whether this chain had it.
-#[inline]
+#[inline(always)]
 fn redirect_in(bucket: &mut Bucket, nodes: &mut impl Nodes, from: Handle, to: Handle) -> bool {
     let mut filter = 0;
     if bucket.head == from {
