@@ -83,7 +83,7 @@ impl<L: Layout> RecordDict<L> {
             records,
             hash,
             #[inline(always)]
-            move |record| (records.key(record) == key).then(|| read(record)),
+            move |record| records.has_key(record, key).then(|| read(record)),
         )
     }
 

@@ -123,7 +123,10 @@ impl Towers {
         let tower = match self.random_height() {
             1 => NIL,
             // Records run out of handles long before towers could.
-            height => self.links.alloc(height - 1).map_or(NIL, |(tower, _)| tower),
+            height => self.links.alloc(height - 1).map_or(NIL, |(tower, links)| {
+                links.fill(Link::default());
+                tower
+            }),
         };
         records.set_tower(node, tower);
         while self.header.len() + 1 < self.height(tower) {

@@ -85,6 +85,12 @@ impl Part {
 }
 
 #[inline(always)]
+fn field<const N: usize>(record: &[u8], word: usize) -> [u8; N] {
+    let bytes = &record[word * size_of::<Word>()..];
+    *bytes.first_chunk().expect("the layout has this field")
+}
+
+#[inline(always)]
 fn length_byte(string: &[u8]) -> u8 {
     match string.len() {
         len @ ..=MAX_EMBEDDED => len as u8,
@@ -125,8 +131,10 @@ impl<L: Layout> Records<L> {
 
     #[inline(always)]
     fn field<const N: usize>(&self, record: Handle, word: usize) -> [u8; N] {
-        let bytes = &self.bytes(record)[word * size_of::<Word>()..];
-        *bytes.first_chunk().expect("the layout has this field")
+        field(
+            self.slab.cells(record, Self::FIXED)[..Self::FIXED].as_flattened(),
+            word,
+        )
     }
 
     #[inline(always)]
@@ -205,21 +213,31 @@ impl<L: Layout> Records<L> {
     /// The key if `which` is 0, and the value if it is 1.
     #[inline(always)]
     fn string(&self, record: Handle, which: usize) -> &[u8] {
-        let text = self.text(record);
+        self.embedded(record, which)
+            .map_or_else(|| self.any_string(record, which), |found| found.1)
+    }
+
+    /// The quick way to a string, with its record's bytes. Where the page has room
+    /// for the longest embedded strings, theirs need no bounds check.
+    #[inline(always)]
+    fn embedded(&self, record: Handle, which: usize) -> Option<(&[u8], &[u8])> {
+        let longest = Self::FIXED + (which + 1) * MAX_EMBEDDED.div_ceil(size_of::<Word>());
+        let bytes = self.slab.window(record, longest)?.as_flattened();
+        let text = &bytes[Self::TEXT..];
         let part = Self::parts(text)[which];
-        match text.get(part.start..part.start + usize::from(part.length_byte)) {
-            Some(string) if part.length_byte != LONG => string,
-            _ => self.long_string(record, which),
-        }
+        (usize::from(part.length_byte) <= MAX_EMBEDDED)
+            .then(|| (bytes, &text[part.start..part.end()]))
     }
 
     #[cold]
     #[inline(never)]
-    fn long_string(&self, record: Handle, which: usize) -> &[u8] {
+    fn any_string(&self, record: Handle, which: usize) -> &[u8] {
         let text = self.text(record);
-        let number = Self::parts(text)[which].long_number(text);
-        self.long
-            .get(number.expect("an embedded string lies within its page"))
+        let part = Self::parts(text)[which];
+        match part.long_number(text) {
+            Some(number) => self.long.get(number),
+            None => &text[part.start..part.end()],
+        }
     }
 
     #[inline(always)]
@@ -230,6 +248,33 @@ impl<L: Layout> Records<L> {
     #[inline(always)]
     pub(crate) fn value(&self, record: Handle) -> &[u8] {
         self.string(record, 1)
+    }
+
+    /// Whether `key` is the record's. Short keys are compared by their two ends,
+    /// so that few instructions wait for the record to arrive.
+    #[inline(always)]
+    pub(crate) fn has_key(&self, record: Handle, key: &[u8]) -> bool {
+        fn ends<const N: usize>(key: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+            (key.first_chunk(), key.last_chunk())
+        }
+        let Some((_, stored)) = self.embedded(record, 0) else {
+            return self.any_string(record, 0) == key;
+        };
+        stored.len() == key.len()
+            && match key.len() {
+                4..8 => ends::<4>(stored) == ends(key),
+                8..=16 => ends::<8>(stored) == ends(key),
+                _ => stored == key,
+            }
+    }
+
+    /// The key and the first [`wide`](Self::wide) number, in one visit.
+    #[inline(always)]
+    pub(crate) fn key_and_wide(&self, record: Handle) -> (&[u8], u64) {
+        match self.embedded(record, 0) {
+            Some((bytes, key)) => (key, u64::from_ne_bytes(field(bytes, OWN))),
+            None => (self.any_string(record, 0), self.wide(record, 0)),
+        }
     }
 
     /// The size class, in words, of a record whose value is `value`. Classes
@@ -263,6 +308,7 @@ impl<L: Layout> Records<L> {
         let parts = Self::parts(&[length_byte(key), length_byte(value)]);
         let (record, words) =
             (self.slab.alloc(Self::width(parts[1]))).ok_or(CapacityError::Full)?;
+        words[..Self::FIXED].fill(Word::default());
         words[HASH] = hash.to_ne_bytes();
         let text = &mut words.as_flattened_mut()[Self::TEXT..];
         parts[0].write(text, 0, key);

@@ -8,19 +8,22 @@
 //! That is why memory comes back as entries go, and why a uniform random pick
 //! is cheap. The price is that the owner must repair links to the moved slot.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
+use core::mem;
 
 use smallvec::SmallVec;
 
 use super::Handle;
 use super::prefetch::prefetch_at;
 
-/// Pages of up to `2^BITS` cells of type `T`.
+/// Pages of up to `2^BITS` cells of type `T`, in slots of up to 255.
+#[derive(Clone)]
 pub(crate) struct Slab<T, const BITS: u32> {
     pages: Vec<Page<T>>,
     classes: Vec<Class>,
     /// For each width, its index in `classes` plus one, or 0 if it is unused.
-    class_of: SmallVec<[u8; 16]>,
+    class_of: Vec<u8>,
     /// Page numbers to reuse. Those past the directory's end are stale.
     vacant: Vec<u32>,
     len: usize,
@@ -30,25 +33,44 @@ pub(crate) struct Slab<T, const BITS: u32> {
 
 #[derive(Clone)]
 struct Page<T> {
-    cells: Vec<T>,
-    width: u32,
+    cells: Box<[T]>,
+    /// How many cells are in slots. The rest are spare.
+    used: u32,
+    width: u8,
+    class: u8,
 }
+
+impl<T> Page<T> {
+    #[inline(always)]
+    fn used(&self) -> usize {
+        self.used as usize
+    }
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        self.width.into()
+    }
+}
+
+/// The number of no page.
+const NO_PAGE: u32 = u32::MAX;
 
 #[derive(Clone)]
 struct Class {
-    width: u32,
     len: u32,
     /// All are full but the last.
     pages: SmallVec<[u32; 4]>,
+    /// That last one, kept at hand, or `NO_PAGE`.
+    open: u32,
 }
 
 impl Class {
-    /// How many cells the last page grows by. Small classes waste little, and
+    /// How many slots the last page grows by. Small classes waste little, and
     /// large ones take a whole page at once.
     #[inline]
     fn growth(&self) -> usize {
         let slots = self.len as usize;
-        (slots / 8).clamp(1, 32).max(slots / 32) * self.width as usize
+        (slots / 8).clamp(1, 32).max(slots / 32)
     }
 }
 
@@ -62,7 +84,7 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         Self {
             pages: Vec::new(),
             classes: Vec::new(),
-            class_of: SmallVec::new(),
+            class_of: Vec::new(),
             vacant: Vec::new(),
             len: 0,
             capacity: 0,
@@ -105,6 +127,13 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         }
     }
 
+    /// The `len` cells from `slot` on, unless its page ends sooner.
+    #[inline(always)]
+    pub(crate) fn window(&self, slot: Handle, len: usize) -> Option<&[T]> {
+        let (page, offset) = Self::split(slot);
+        self.pages.get(page)?.cells.get(offset..offset + len)
+    }
+
     /// Starts loading a slot, which may straddle two cache lines. `NIL` is
     /// ignored.
     #[inline(always)]
@@ -113,30 +142,39 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         if let Some(page) = self.pages.get(page) {
             let start = page.cells.as_ptr().wrapping_add(offset);
             prefetch_at(start);
-            prefetch_at(start.wrapping_add(page.width as usize).wrapping_byte_sub(1));
+            prefetch_at(start.wrapping_add(page.width()).wrapping_byte_sub(1));
         }
     }
 
     #[inline(always)]
     pub(crate) fn width(&self, slot: Handle) -> usize {
-        self.pages[Self::split(slot).0].width as usize
+        self.pages[Self::split(slot).0].width()
     }
 
-    /// Makes a slot of `width` default cells, unless handles have run out.
+    /// Makes a slot of `width` cells, unless handles have run out. The cells may
+    /// hold what a freed slot did.
     #[inline(always)]
     pub(crate) fn alloc(&mut self, width: usize) -> Option<(Handle, &mut [T])> {
-        let roomy = self.class_index(width).and_then(|class| {
-            let page = *self.classes[class].pages.last()? as usize;
-            let cells = &self.pages[page].cells;
-            (cells.capacity() - cells.len() >= width).then_some((class, page))
-        });
-        let (class, page) = roomy.or_else(|| self.make_room(width))?;
-        self.classes[class].len += 1;
+        let number = match self.open_page(width) {
+            Some((number, page)) if page.used() + width <= page.cells.len() => number,
+            _ => self.make_room(width)?,
+        };
+        let page = &mut self.pages[number];
+        let offset = page.used();
+        page.used += width as u32;
+        self.classes[usize::from(page.class)].len += 1;
         self.len += 1;
-        let cells = &mut self.pages[page].cells;
-        let offset = cells.len();
-        cells.resize(offset + width, T::default());
-        Some((Self::join(page, offset), &mut cells[offset..]))
+        Some((
+            Self::join(number, offset),
+            &mut page.cells[offset..][..width],
+        ))
+    }
+
+    /// The last page of a class, with its number.
+    #[inline(always)]
+    fn open_page(&self, width: usize) -> Option<(usize, &Page<T>)> {
+        let number = self.classes.get(self.class_index(width)?)?.open as usize;
+        Some((number, self.pages.get(number)?))
     }
 
     #[inline]
@@ -145,43 +183,44 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
     }
 
     #[cold]
-    fn make_room(&mut self, width: usize) -> Option<(usize, usize)> {
+    fn make_room(&mut self, width: usize) -> Option<usize> {
         let class = self
             .class_index(width)
             .unwrap_or_else(|| self.add_class(width));
         let full = Self::PAGE_CELLS / width * width;
-        let page = match self.classes[class].pages.last() {
-            Some(&page) if self.pages[page as usize].cells.len() < full => page as usize,
+        let number = match self.open_page(width) {
+            Some((number, page)) if page.used() < full => number,
             _ => {
-                let page = self.add_page(width)?;
-                self.classes[class].pages.push(page as u32);
-                page
+                let number = self.add_page()?;
+                (self.pages[number].width, self.pages[number].class) = (width as u8, class as u8);
+                self.classes[class].pages.push(number as u32);
+                self.classes[class].open = number as u32;
+                number
             }
         };
-        let wanted = self.pages[page].cells.len() + self.classes[class].growth();
-        self.resize_page(page, wanted.min(full));
-        Some((class, page))
+        let wanted = self.pages[number].used() + self.classes[class].growth() * width;
+        self.resize_page(number, wanted.min(full));
+        Some(number)
     }
 
     fn add_class(&mut self, width: usize) -> usize {
         self.classes.reserve_exact(1);
         self.classes.push(Class {
-            width: width as u32,
             len: 0,
             pages: SmallVec::new(),
+            open: NO_PAGE,
         });
         if self.class_of.len() <= width {
+            self.class_of.reserve_exact(width + 1 - self.class_of.len());
             self.class_of.resize(width + 1, 0);
         }
         self.class_of[width] = self.classes.len() as u8;
         self.classes.len() - 1
     }
 
-    fn add_page(&mut self, width: usize) -> Option<usize> {
-        let width = width as u32;
+    fn add_page(&mut self) -> Option<usize> {
         while let Some(number) = self.vacant.pop() {
-            if let Some(page) = self.pages.get_mut(number as usize) {
-                page.width = width;
+            if (number as usize) < self.pages.len() {
                 return Some(number as usize);
             }
         }
@@ -192,49 +231,55 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         if number == self.pages.capacity() {
             self.pages.reserve_exact(number / 4 + 1);
         }
-        let cells = Vec::new();
-        self.pages.push(Page { cells, width });
+        self.pages.push(Page {
+            cells: Box::default(),
+            used: 0,
+            width: 0,
+            class: 0,
+        });
         Some(number)
     }
 
     #[cold]
     fn resize_page(&mut self, page: usize, capacity: usize) {
-        let cells = &mut self.pages[page].cells;
-        self.capacity -= cells.capacity();
-        cells.shrink_to(capacity);
-        cells.reserve_exact(capacity - cells.len());
-        self.capacity += cells.capacity();
+        let mut cells = mem::take(&mut self.pages[page].cells).into_vec();
+        self.capacity = self.capacity - cells.len() + capacity;
+        cells.reserve_exact(capacity.saturating_sub(cells.len()));
+        cells.resize(capacity, T::default());
+        self.pages[page].cells = cells.into();
     }
 
     /// The slot that freeing one of `width` cells would move.
     #[inline]
     pub(crate) fn last(&self, width: usize) -> Option<Handle> {
-        let page = *self.classes[self.class_index(width)?].pages.last()? as usize;
-        Some(Self::join(page, self.pages[page].cells.len() - width))
+        let (number, page) = self.open_page(width)?;
+        Some(Self::join(number, page.used() - width))
     }
 
     /// Frees `slot`. If another slot moved into its place, returns the handle
     /// that the other had.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn free(&mut self, slot: Handle) -> Option<Handle> {
         let (to, hole) = Self::split(slot);
-        let width = self.pages[to].width as usize;
-        let number = usize::from(self.class_of[width]) - 1;
+        let (width, number) = (self.pages[to].width(), usize::from(self.pages[to].class));
         let class = &mut self.classes[number];
-        let from = *class.pages.last().expect("a live slot's class has a page") as usize;
+        let from = class.open as usize;
         class.len -= 1;
         self.len -= 1;
 
-        let end = self.pages[from].cells.len() - width;
+        let last = &mut self.pages[from];
+        last.used -= width as u32;
+        let (end, spare) = (last.used(), last.cells.len() - last.used());
         match self.pages.get_disjoint_mut([to, from]) {
-            Ok([to, from]) => to.cells[hole..hole + width].copy_from_slice(&from.cells[end..]),
-            Err(_) => self.pages[to].cells.copy_within(end.., hole),
+            Ok([to, from]) => {
+                to.cells[hole..][..width].copy_from_slice(&from.cells[end..][..width])
+            }
+            Err(_) => self.pages[to].cells.copy_within(end..end + width, hole),
         }
-        let (cells, growth) = (&mut self.pages[from].cells, class.growth());
-        cells.truncate(end);
+        let growth = class.growth() * width;
         if end == 0 {
             self.drop_page(number, from);
-        } else if cells.capacity() - end > 4 * growth {
+        } else if spare > 4 * growth {
             self.resize_page(from, end + growth);
         }
         Some(Self::join(from, end)).filter(|&last| last != slot)
@@ -243,8 +288,13 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
     #[cold]
     fn drop_page(&mut self, class: usize, page: usize) {
         self.resize_page(page, 0);
-        let numbers = &mut self.classes[class].pages;
+        let Class {
+            pages: numbers,
+            open,
+            ..
+        } = &mut self.classes[class];
         numbers.pop();
+        *open = numbers.last().copied().unwrap_or(NO_PAGE);
         if numbers.len() < numbers.capacity() / 4 {
             numbers.shrink_to_fit();
         }
@@ -265,7 +315,7 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
     pub(crate) fn shrink_to_fit(&mut self) {
         for class in 0..self.classes.len() {
             if let Some(&page) = self.classes[class].pages.last() {
-                self.resize_page(page as usize, self.pages[page as usize].cells.len());
+                self.resize_page(page as usize, self.pages[page as usize].used());
             }
         }
     }
@@ -276,7 +326,7 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
     pub(crate) fn nth(&self, mut index: usize) -> Handle {
         for class in &self.classes {
             if index < class.len as usize {
-                let width = class.width as usize;
+                let width = self.pages[class.open as usize].width();
                 let per_page = Self::PAGE_CELLS / width;
                 let page = class.pages[index / per_page] as usize;
                 return Self::join(page, index % per_page * width);
@@ -293,9 +343,9 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         loop {
             let (number, offset) = Self::split(*cursor);
             let page = self.pages.get(number)?;
-            if offset < page.cells.len() {
+            if offset < page.used() {
                 let slot = *cursor;
-                *cursor += page.width;
+                *cursor += Handle::from(page.width);
                 return Some(slot);
             }
             *cursor = Self::join(number + 1, 0);
@@ -304,39 +354,42 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
 
     /// Takes constant time, as the number of classes is bounded.
     pub(crate) fn heap_bytes(&self) -> usize {
-        fn spilled<A: smallvec::Array>(list: &SmallVec<A>) -> usize {
-            usize::from(list.spilled()) * list.capacity() * size_of::<A::Item>()
-        }
-        let page_lists: usize = self.classes.iter().map(|class| spilled(&class.pages)).sum();
+        let spilled = self.classes.iter().filter(|class| class.pages.spilled());
+        let page_lists: usize = spilled.map(|class| class.pages.capacity()).sum();
         self.capacity * size_of::<T>()
             + self.pages.capacity() * size_of::<Page<T>>()
             + self.classes.capacity() * size_of::<Class>()
-            + self.vacant.capacity() * size_of::<u32>()
-            + spilled(&self.class_of)
-            + page_lists
+            + (self.vacant.capacity() + page_lists) * size_of::<u32>()
+            + self.class_of.capacity()
     }
 
     pub(crate) fn check_invariants(&self) {
-        for class in &self.classes {
-            let width = class.width as usize;
+        for (index, class) in self.classes.iter().enumerate() {
+            let last = class.pages.last().copied();
+            assert_eq!(
+                class.open,
+                last.unwrap_or(NO_PAGE),
+                "the wrong page is open"
+            );
             let mut left = class.len as usize;
             for &number in &class.pages {
                 let page = &self.pages[number as usize];
-                let slots = left.min(Self::PAGE_CELLS / width);
+                let slots = left.min(Self::PAGE_CELLS / page.width());
                 assert!(slots > 0, "a class keeps an empty page");
-                assert_eq!(page.width, class.width, "a page is in the wrong class");
-                assert_eq!(page.cells.len(), slots * width, "a page is not dense");
+                assert_eq!(
+                    (page.class.into(), self.class_index(page.width())),
+                    (index, Some(index)),
+                    "a page is in the wrong class"
+                );
+                assert_eq!(page.used(), slots * page.width(), "a page is not dense");
                 left -= slots;
             }
             assert_eq!(left, 0, "a class counts slots that it lacks");
         }
         let slots: usize = self.classes.iter().map(|class| class.len as usize).sum();
         assert_eq!(slots, self.len, "the slot count is wrong");
-        assert_eq!(
-            capacity_of(&self.pages),
-            self.capacity,
-            "the byte count is wrong"
-        );
+        let capacity: usize = self.pages.iter().map(|page| page.cells.len()).sum();
+        assert_eq!(capacity, self.capacity, "the byte count is wrong");
     }
 }
 
@@ -344,25 +397,6 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
 #[inline(never)]
 fn dangling() -> ! {
     panic!("a handle names no slot")
-}
-
-fn capacity_of<T>(pages: &[Page<T>]) -> usize {
-    pages.iter().map(|page| page.cells.capacity()).sum()
-}
-
-impl<T: Copy, const BITS: u32> Clone for Slab<T, BITS> {
-    fn clone(&self) -> Self {
-        let pages = self.pages.clone();
-        Self {
-            // A cloned page has no spare room.
-            capacity: capacity_of(&pages),
-            pages,
-            classes: self.classes.clone(),
-            class_of: self.class_of.clone(),
-            vacant: self.vacant.clone(),
-            len: self.len,
-        }
-    }
 }
 
 #[cfg(test)]
