@@ -1,7 +1,8 @@
 //! The invariant checker: one walk from the root that predicts every field.
 
 use super::branch::{Child, NodeId, Place};
-use super::reshape::{MIN_CHILDREN, MIN_ENTRIES};
+use super::reshape::MIN_CHILDREN;
+use super::scale::Code;
 use super::tree::Tree;
 use crate::store::{Handle, Records};
 
@@ -57,7 +58,7 @@ impl Walk<'_> {
         let least = if place.is_root() { 2 } else { MIN_CHILDREN };
         assert!(branch.len() >= least, "a branch is underfull");
         assert_eq!(
-            branch.start(0),
+            branch.starts.of(0),
             0,
             "a branch counts entries before its first"
         );
@@ -87,21 +88,16 @@ impl Walk<'_> {
             self.leaves == 0,
             "the first leaf is wrong"
         );
-        let is_at_an_end = id == tree.first_leaf || id == tree.last_leaf;
+        let spare = &leaf.columns().1[leaf.len()..];
         assert!(
-            is_at_an_end || leaf.len() >= MIN_ENTRIES,
-            "a leaf is underfull"
+            spare.iter().all(|&code| code == Code::MAX),
+            "a spare code could mislead a search"
         );
         let entry = |record| (records.score(record), records.key(record));
-        for (index, record) in leaf.handles().enumerate() {
+        for (index, &record) in leaf.handles().iter().enumerate() {
             assert!(!records.score(record).is_nan(), "a score is NaN");
-            let (member, sample) = (records.key(record), records.key(leaf.handle(0)));
-            assert!(
-                leaf.stem.admits(member, || Some(sample)),
-                "a member lacks its leaf's stem"
-            );
-            let code = leaf.code(records.score_key(record), member);
-            assert_eq!(leaf.codes()[index], code.to_ne_bytes(), "a code is stale");
+            let code = leaf.code_for(records, records.score_key(record), || records.key(record));
+            assert_eq!(Some(leaf.codes()[index]), code, "a code or a stem is stale");
             assert!(
                 records.score_key(record) <= tree.ceiling,
                 "a score is above the ceiling"
@@ -120,7 +116,7 @@ impl Walk<'_> {
         self.last_leaf = Some(id);
         self.leaves += 1;
         self.block_bytes += leaf.heap_bytes();
-        leaf.handles().next().map(|first| Child {
+        leaf.handles().first().map(|&first| Child {
             node: id,
             count: leaf.len() as u32,
             first,

@@ -5,8 +5,8 @@
 
 use super::branch::NodeId;
 use super::tree::Tree;
-use crate::order::{Cursor, Direction, Listed};
-use crate::store::{Handle, Records};
+use crate::order::{Cursor, Direction};
+use crate::store::{Handle, Records, are_neighbours};
 
 /// The gap before `index` in `leaf`.
 #[inline(always)]
@@ -20,24 +20,23 @@ fn leaf_and_index(cursor: Cursor) -> (NodeId, usize) {
 }
 
 impl Tree {
-    /// The part of a leaf on one side of `cursor`.
+    /// Moves `cursor` over at least one record, which must exist, and at most
+    /// `most`. Returns them in order.
     #[inline(always)]
-    pub(super) fn rest_of_leaf(&self, cursor: Cursor, direction: Direction) -> &[Listed] {
-        let (leaf, index) = leaf_and_index(cursor);
-        match direction {
-            Direction::Forward => &self.leaf(leaf).words()[index..],
-            Direction::Backward => &self.leaf(leaf).words()[..index],
-        }
-    }
-
-    /// The same, after moving to the next leaf if that part is empty.
-    #[inline(always)]
-    pub(super) fn ahead(&self, cursor: &mut Cursor, direction: Direction) -> &[Listed] {
+    pub(super) fn pass(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> &[Handle] {
         loop {
-            match self.rest_of_leaf(*cursor, direction) {
-                [] => *cursor = self.cross(*cursor, direction),
-                rest => return rest,
+            let (leaf, index) = leaf_and_index(*cursor);
+            let (before, after) = self.leaf(leaf).handles().split_at(index);
+            let (rest, step) = match direction {
+                Direction::Forward => (after, 1),
+                Direction::Backward => (before, -1),
+            };
+            if !rest.is_empty() {
+                let passed = &rest[direction.nearest(0..rest.len(), most)];
+                *cursor = cursor.wrapping_add_signed(step * passed.len() as i64);
+                return passed;
             }
+            *cursor = self.cross(*cursor, direction);
         }
     }
 
@@ -49,16 +48,15 @@ impl Tree {
         mut count: usize,
         direction: Direction,
     ) {
-        loop {
-            let rest = self.rest_of_leaf(from, direction);
-            for &record in &rest[direction.nearest(0..rest.len(), count)] {
-                records.prefetch(Handle::from_ne_bytes(record));
-            }
-            if count <= rest.len() {
+        while count > 0 {
+            let passed = self.pass(&mut from, count, direction);
+            if let [first, second, ..] = *passed
+                && are_neighbours(first, second)
+            {
                 return;
             }
-            count -= rest.len();
-            from = self.cross(from, direction);
+            passed.iter().for_each(|&record| records.prefetch(record));
+            count -= passed.len();
         }
     }
 

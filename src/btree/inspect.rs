@@ -53,7 +53,7 @@ impl<'a> Node<'a> {
     pub fn ranks(self) -> Range<usize> {
         let count = match self.level {
             0 => self.tree.leaf(self.id).len(),
-            _ => self.tree.branch(self.id).count as usize,
+            _ => self.tree.branch(self.id).starts.total() as usize,
         };
         self.start..self.start + count
     }
@@ -75,7 +75,7 @@ impl<'a> Node<'a> {
         (0..len).map(move |slot| Self {
             id: branch().nodes[slot],
             level: self.level - 1,
-            start: self.start + branch().start(slot),
+            start: self.start + branch().starts.of(slot) as usize,
             ..self
         })
     }
@@ -86,7 +86,7 @@ impl<'a> Node<'a> {
         self,
     ) -> impl DoubleEndedIterator<Item = (Element<'a>, f64)> + ExactSizeIterator {
         self.indexes()
-            .map(move |index| self.records.entry(self.tree.leaf(self.id).handle(index)))
+            .map(move |index| self.records.entry(self.tree.leaf(self.id).handles()[index]))
     }
 
     /// The code that a leaf keeps for each entry, in O(1) time each. Codes sort
@@ -94,7 +94,7 @@ impl<'a> Node<'a> {
     #[must_use]
     pub fn codes(self) -> impl DoubleEndedIterator<Item = u16> + ExactSizeIterator {
         self.indexes()
-            .map(move |index| u16::from_ne_bytes(self.tree.leaf(self.id).codes()[index]))
+            .map(move |index| self.tree.leaf(self.id).codes()[index])
     }
 
     fn indexes(self) -> Range<usize> {

@@ -9,31 +9,34 @@
 //! half empty, and the tree needs no sharing between siblings to stay lean.
 
 use alloc::boxed::Box;
-use alloc::vec::Vec;
+use alloc::vec;
 use core::ops::Range;
+
+use wide::bytemuck::{cast, cast_slice, cast_slice_mut};
+use wide::{i16x8, i32x8, u16x16};
 
 use super::branch::Place;
 use super::scale::{Code, Key, Scale};
+use super::search::last_passing;
 use super::stem::Stem;
-use crate::order::Listed;
-use crate::store::{Handle, prefetch_at};
+use super::tree::Tree;
+use crate::store::{Handle, NIL, Records, prefetch_at};
 
 /// The most entries that a leaf holds.
 pub const LEAF_CAPACITY: usize = 128;
 
-/// A block has room for a multiple of this many entries: a cache line of
-/// handles.
+/// A block has room for a multiple of this many entries, which are compared in
+/// one go. Their handles fill a cache line.
 pub(super) const STEP: usize = 16;
 
 /// The cache lines of the largest block.
 const LINES: usize = (LEAF_CAPACITY + LEAF_CAPACITY / 2) / STEP;
 
-/// A handle, or two codes. Bytes let safe code keep both in one block.
-type Word = Listed;
-
 #[derive(Clone)]
 pub(super) struct Leaf {
-    block: Box<[Word]>,
+    /// Spare handles are `NIL` and spare codes `Code::MAX`, so a search may read
+    /// past the last entry.
+    block: Box<[Handle]>,
     pub(super) place: Place,
     scale: Scale,
     pub(super) stem: Stem,
@@ -41,6 +44,22 @@ pub(super) struct Leaf {
     room: u8,
     /// The comparisons that codes have left open since the scale was fitted.
     pub(super) doubts: u16,
+}
+
+/// Puts `item` first, and shifts the rest up into the spare last place.
+#[inline(always)]
+fn insert_first<T: Copy>(run: &mut [T], item: T) {
+    if run.len() > 1 {
+        run.copy_within(..run.len() - 1, 1);
+    }
+    run[0] = item;
+}
+
+/// Shifts a run down over its first item, and leaves the last place `spare`.
+#[inline(always)]
+fn remove_first<T: Copy>(run: &mut [T], spare: T) {
+    run.copy_within(1.., 0);
+    run[run.len() - 1] = spare;
 }
 
 impl Leaf {
@@ -62,35 +81,31 @@ impl Leaf {
     }
 
     #[inline(always)]
-    pub(super) fn handle(&self, index: usize) -> Handle {
-        Handle::from_ne_bytes(self.block[index])
-    }
-
-    #[inline(always)]
-    pub(super) fn set_handle(&mut self, index: usize, record: Handle) {
-        self.block[index] = record.to_ne_bytes();
-    }
-
-    #[inline(always)]
-    pub(super) fn words(&self) -> &[Word] {
+    pub(super) fn handles(&self) -> &[Handle] {
         &self.block[..self.len()]
     }
 
     #[inline(always)]
-    pub(super) fn handles(&self) -> impl DoubleEndedIterator<Item = Handle> + ExactSizeIterator {
-        self.words().iter().copied().map(Handle::from_ne_bytes)
+    pub(super) fn set_handle(&mut self, index: usize, record: Handle) {
+        self.block[index] = record;
     }
 
     #[inline(always)]
-    pub(super) fn codes(&self) -> &[[u8; 2]] {
-        &self.block[self.room.into()..].as_flattened().as_chunks().0[..self.len()]
+    pub(super) fn codes(&self) -> &[Code] {
+        &self.columns().1[..self.len()]
     }
 
     /// The handles and the codes, spare room included.
     #[inline(always)]
-    fn columns_mut(&mut self) -> (&mut [Word], &mut [[u8; 2]]) {
+    pub(super) fn columns(&self) -> (&[Handle], &[Code]) {
+        let (handles, codes) = self.block.split_at(self.room.into());
+        (handles, cast_slice(codes))
+    }
+
+    #[inline(always)]
+    fn columns_mut(&mut self) -> (&mut [Handle], &mut [Code]) {
         let (handles, codes) = self.block.split_at_mut(self.room.into());
-        (handles, codes.as_flattened_mut().as_chunks_mut().0)
+        (handles, cast_slice_mut(codes))
     }
 
     /// Asks for all of the block's cache lines at once.
@@ -107,42 +122,95 @@ impl Leaf {
     #[inline(always)]
     pub(super) fn position(&self, record: Handle) -> Option<usize> {
         // A queue always wants this one, and the processor learns to expect it.
-        if self.handles().next() == Some(record) {
+        if self.block.first() == Some(&record) {
             return Some(0);
         }
-        // With no early exit, a run is compared in a few vector steps.
-        let holds = |run: &[Word]| {
-            let is_match = |&word| Handle::from_ne_bytes(word) == record;
-            run.iter().fold(false, |found, word| found | is_match(word))
+        let wanted = i32x8::splat(record.cast_signed());
+        let compare = |half: i32x8| i16x8::from_i32x8_saturate(half.simd_eq(wanted));
+        let matches = |line: [Handle; STEP]| {
+            let matches: u16x16 = cast(cast::<_, [i32x8; 2]>(line).map(compare));
+            u64::from(matches.to_bitmask())
         };
-        let lines = self.block[..self.room.into()].as_chunks::<STEP>().0;
-        let (number, line) = lines.iter().enumerate().find(|(_, line)| holds(*line))?;
-        let within = [8, 4, 2, 1].into_iter().fold(0, |start, half| {
-            start + half * usize::from(!holds(&line[start..start + half]))
-        });
-        Some(number * STEP + within).filter(|&index| index < self.len())
+        let search = |start: usize, run: &[Handle]| {
+            let lines = run.as_chunks().0.iter().enumerate();
+            let bits = lines.fold(0, |bits, (number, &line)| {
+                bits | matches(line) << (number * STEP)
+            });
+            (bits != 0).then(|| start + bits.trailing_zeros() as usize)
+        };
+        // Half a leaf between tests, as a mispredicted jump costs more than that.
+        const HALF: usize = LEAF_CAPACITY / 2;
+        let handles = self.columns().0;
+        match handles.len().checked_sub(HALF) {
+            Some(rest) => search(0, &handles[..HALF]).or_else(|| search(rest, &handles[rest..])),
+            None => search(0, handles),
+        }
     }
 
-    /// The code of an entry whose member the stem admits, or is empty.
+    /// The code of an entry, unless the stem does not admit its member.
     #[inline(always)]
-    pub(super) fn code(&self, score: Key, member: &[u8]) -> Code {
-        self.scale.code(score, self.stem.head(member))
+    pub(super) fn code_for<'a>(
+        &self,
+        records: &Records<Tree>,
+        score: Key,
+        member: impl FnOnce() -> &'a [u8],
+    ) -> Option<Code> {
+        if !self.scale.has_heads() {
+            return Some(self.least_code(score));
+        }
+        let member = member();
+        let sample = || self.handles().first().map(|&first| records.key(first));
+        (self.stem.admits(member, sample))
+            .then(|| self.scale.code(score, || self.stem.head(member)))
+    }
+
+    /// The least code that an entry with `score` could have.
+    #[inline(always)]
+    pub(super) fn least_code(&self, score: Key) -> Code {
+        self.scale.code(score, || 0)
+    }
+
+    /// How many entries have a code below `code`. Three probes find the quarter
+    /// of the leaf to compare.
+    #[inline(always)]
+    pub(super) fn count_below(&self, code: Code) -> usize {
+        const QUARTER: usize = LEAF_CAPACITY / 4;
+        let codes = self.columns().1;
+        let Some(last) = codes.len().checked_sub(QUARTER) else {
+            return self.codes().partition_point(|&other| other < code);
+        };
+        let start_of = |quarter: usize| last.min(quarter * QUARTER);
+        let start = start_of(last_passing(4, |quarter| codes[start_of(quarter)] < code));
+        let run: &[Code; QUARTER] = codes[start..]
+            .first_chunk()
+            .expect("it starts early enough");
+        let [low, high] =
+            cast::<_, [u16x16; 2]>(*run).map(|half| half.simd_lt(u16x16::splat(code)));
+        start + (low.to_bitmask() | high.to_bitmask() << 16).trailing_ones() as usize
     }
 
     /// The entries that have `code`. An entry with that code is greater than
     /// all before them, and less than all after.
     #[inline(always)]
     pub(super) fn ties(&self, code: Code) -> Range<usize> {
-        let codes = self.codes();
-        let start = codes.partition_point(|&other| Code::from_ne_bytes(other) < code);
-        let is_tied = |other: &[u8; 2]| *other == code.to_ne_bytes();
-        match &codes[start..] {
-            [_, second, rest @ ..] if is_tied(second) => {
-                start..start + 2 + rest.partition_point(is_tied)
-            }
-            [first, ..] if is_tied(first) => start..start + 1,
-            _ => start..start,
+        let start = self.count_below(code);
+        if self.columns().1.get(start) != Some(&code) {
+            return start..start;
         }
+        match self.codes()[start..] {
+            [_, second, ..] if second == code => {
+                start..(code.checked_add(1)).map_or(self.len(), |next| self.count_below(next))
+            }
+            // The code may be that of the spare room.
+            _ => start..self.len().min(start + 1),
+        }
+    }
+
+    /// Whether so many codes are equal that the scale needs fitting afresh.
+    pub(super) fn is_blurred(&self) -> bool {
+        let codes = self.codes();
+        let equal = (codes.iter().zip(&codes[1..])).map(|(a, b)| u16::from(a == b));
+        usize::from(equal.sum::<u16>()) > codes.len() / 32
     }
 
     /// Adds an entry to a leaf that is not full. `bytes` counts all blocks.
@@ -153,11 +221,8 @@ impl Leaf {
             self.resize(len + 1, bytes);
         }
         let (handles, codes) = self.columns_mut();
-        if index < len {
-            handles.copy_within(index..len, index + 1);
-            codes.copy_within(index..len, index + 1);
-        }
-        (handles[index], codes[index]) = (record.to_ne_bytes(), code.to_ne_bytes());
+        insert_first(&mut handles[index..=len], record);
+        insert_first(&mut codes[index..=len], code);
         self.len += 1;
     }
 
@@ -165,59 +230,71 @@ impl Leaf {
     pub(super) fn remove(&mut self, index: usize, bytes: &mut usize) {
         let len = self.len();
         let (handles, codes) = self.columns_mut();
-        handles.copy_within(index + 1..len, index);
-        codes.copy_within(index + 1..len, index);
+        remove_first(&mut handles[index..len], NIL);
+        remove_first(&mut codes[index..len], Code::MAX);
         self.len -= 1;
         if usize::from(self.room) > len + 2 * STEP {
             self.resize(len, bytes);
         }
     }
 
-    /// Replaces the entries, and fits the stem and the scale to them.
-    pub(super) fn fill(
-        &mut self,
-        records: &[Handle],
-        scores: &[Key],
-        members: &[&[u8]],
-        bytes: &mut usize,
-    ) {
-        self.len = 0;
-        self.resize(records.len(), bytes);
-        // A stem costs each insert a look at one record, and helps only in ties.
-        let has_long_ties = scores
-            .iter()
-            .zip(scores.iter().skip(3))
-            .any(|(a, b)| a == b);
-        self.stem = if has_long_ties {
-            Stem::fit(members)
-        } else {
-            Stem::default()
+    /// Moves the entries from `at` on to a new leaf with the same stem and scale.
+    pub(super) fn split_off(&mut self, at: usize, bytes: &mut usize) -> Self {
+        let mut right = Self {
+            block: Box::default(),
+            ..*self
         };
-        let (stem, scale) = (self.stem, Scale::fit(scores));
-        (self.scale, self.len, self.doubts) = (scale, records.len() as u8, 0);
-        let (handles, codes) = self.columns_mut();
-        for (handle, record) in handles.iter_mut().zip(records) {
-            *handle = record.to_ne_bytes();
+        right.store(&self.handles()[at..], &self.codes()[at..], 0, bytes);
+        self.len = at as u8;
+        self.resize(at, bytes);
+        right
+    }
+
+    /// Replaces the entries, and fits the stem and the scale to them.
+    pub(super) fn fill(&mut self, handles: &[Handle], records: &Records<Tree>, bytes: &mut usize) {
+        let scores = &mut [0; LEAF_CAPACITY][..handles.len()];
+        for (score, &record) in scores.iter_mut().zip(handles) {
+            *score = records.score_key(record);
         }
-        for ((code, &score), member) in codes.iter_mut().zip(scores).zip(members) {
-            *code = scale.code(score, stem.head(member)).to_ne_bytes();
+        (self.scale, self.stem, self.doubts) = (Scale::fit(scores), Stem::default(), 0);
+        // A stem may cost each insert a look at one record, and helps only in ties.
+        if self.scale.has_heads() && scores.windows(4).any(|run| run[0] == run[3]) {
+            let members = &mut [&[][..]; LEAF_CAPACITY][..handles.len()];
+            for (member, &record) in members.iter_mut().zip(handles) {
+                *member = records.key(record);
+            }
+            self.stem = Stem::fit(members);
         }
+        let codes = &mut [0; LEAF_CAPACITY][..handles.len()];
+        for ((code, &mut score), &record) in codes.iter_mut().zip(scores).zip(handles) {
+            *code = self
+                .scale
+                .code(score, || self.stem.head(records.key(record)));
+        }
+        self.store(handles, codes, 0, bytes);
     }
 
     /// Moves to the smallest block that has room for `wanted` entries.
+    #[cold]
     fn resize(&mut self, wanted: usize, bytes: &mut usize) {
-        let room = wanted.next_multiple_of(STEP);
-        if room == self.room.into() {
-            return;
-        }
-        let mut block = Vec::with_capacity(room + room / 2);
-        block.extend_from_slice(self.words());
-        block.resize(room, Word::default());
-        block.extend_from_slice(&self.block[self.room.into()..][..self.len().div_ceil(2)]);
-        block.resize(room + room / 2, Word::default());
+        let old = Self {
+            block: core::mem::take(&mut self.block),
+            ..*self
+        };
+        *bytes -= old.heap_bytes();
+        self.store(old.handles(), old.codes(), wanted, bytes);
+    }
+
+    /// Puts entries in a new block, which has room for at least `wanted`.
+    fn store(&mut self, records: &[Handle], codes: &[Code], wanted: usize, bytes: &mut usize) {
+        let room = wanted.max(records.len()).next_multiple_of(STEP);
         *bytes -= self.heap_bytes();
-        (self.block, self.room) = (block.into(), room as u8);
+        self.block = vec![NIL; room + room / 2].into();
         *bytes += self.heap_bytes();
+        (self.len, self.room) = (records.len() as u8, room as u8);
+        let columns = self.columns_mut();
+        columns.0[..records.len()].copy_from_slice(records);
+        columns.1[..codes.len()].copy_from_slice(codes);
     }
 
     pub(super) fn heap_bytes(&self) -> usize {

@@ -40,6 +40,7 @@ mod leaf;
 mod reshape;
 mod scale;
 mod search;
+mod starts;
 mod stem;
 mod tree;
 

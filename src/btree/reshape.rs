@@ -1,8 +1,8 @@
 //! Changing the tree's shape: splitting, joining and building nodes.
 //!
 //! Dozens of writes pass between two such changes, so they are made the plain
-//! way. The nodes' contents are copied out, dealt afresh into one node or two,
-//! and the parent is told, which may change its shape in turn.
+//! way. The nodes' contents are dealt afresh into one node or two, and the parent
+//! is told, which may change its shape in turn.
 
 use alloc::vec::Vec;
 use core::iter;
@@ -11,24 +11,20 @@ use smallvec::SmallVec;
 
 use super::branch::{Branch, Child, FANOUT, NodeId, Place};
 use super::leaf::{LEAF_CAPACITY, Leaf, STEP};
+use super::scale::Code;
 use super::tree::Tree;
 use crate::store::{Handle, Records};
 
-pub(super) const MIN_ENTRIES: usize = LEAF_CAPACITY / 4;
+/// A leaf with fewer entries looks for a sibling to merge with.
+pub(super) const FEW_ENTRIES: usize = LEAF_CAPACITY / 4;
 pub(super) const MIN_CHILDREN: usize = FANOUT / 4;
 
-type Handles = SmallVec<[Handle; LEAF_CAPACITY + MIN_ENTRIES]>;
+type Handles = SmallVec<[Handle; LEAF_CAPACITY]>;
 type Children = SmallVec<[Child; FANOUT + MIN_CHILDREN]>;
 
 /// Branches that have left the tree. Freeing one renumbers another, so that
 /// waits until the tree is whole again.
 type Unused = SmallVec<[NodeId; 8]>;
-
-/// Whether two siblings with `len` items in all should become one. Leaving room
-/// keeps the next few inserts from splitting it again.
-fn fits_in_one(len: usize, capacity: usize) -> bool {
-    len <= capacity * 3 / 4
-}
 
 /// The sizes of the fewest nodes that hold `len` items, as even as can be.
 fn shares(len: usize, capacity: usize) -> impl Iterator<Item = usize> {
@@ -46,8 +42,10 @@ impl Tree {
         let mut row = Vec::new();
         for share in shares(sorted.len(), LEAF_CAPACITY) {
             let handles: Handles = sorted.by_ref().take(share).collect();
-            let leaf = tree.add_leaf();
-            row.push(tree.fill_leaf(records, leaf, &handles));
+            let leaf = tree.add_leaf(Leaf::new());
+            tree.fill_leaf(records, leaf, &handles);
+            tree.claim(records, leaf, 0);
+            row.push(tree.leaf_as_child(records, leaf));
         }
         while row.len() > 1 {
             tree.height += 1;
@@ -60,14 +58,15 @@ impl Tree {
         }
         tree.root = row
             .first()
-            .map_or_else(|| tree.add_leaf(), |root| root.node);
+            .map_or_else(|| tree.add_leaf(Leaf::new()), |root| root.node);
         tree.find_ends();
-        let last = tree.leaf(tree.last_leaf).handles().next_back();
-        tree.ceiling = last.map_or(0, |last| records.score_key(last));
+        let last = tree.leaf(tree.last_leaf).handles().last();
+        tree.ceiling = last.map_or(0, |&last| records.score_key(last));
         tree
     }
 
-    /// Inserts `record` at `index` in a full leaf.
+    /// Inserts `record` at `index` in a full leaf. It has no code if the leaf's
+    /// stem does not admit it.
     #[cold]
     pub(super) fn split_leaf(
         &mut self,
@@ -75,44 +74,61 @@ impl Tree {
         left: NodeId,
         index: usize,
         record: Handle,
+        code: Option<Code>,
     ) {
-        let mut handles: Handles = self.leaf(left).handles().collect();
-        handles.insert(index, record);
         // Entries that arrive in order leave full blocks behind them. The new end
         // takes a few with it, or one removal could undo the split.
-        let (low, high) = handles.split_at(match index {
-            0 if left == self.first_leaf => STEP + 1,
+        let at = match index {
+            0 if left == self.first_leaf => STEP,
             LEAF_CAPACITY if left == self.last_leaf => LEAF_CAPACITY - STEP,
             _ => LEAF_CAPACITY / 2,
+        };
+        let right = self.leaves[left as usize].split_off(at, &mut self.block_bytes);
+        let right = self.add_leaf(right);
+        self.claim(records, right, 0);
+        let (id, index) = index
+            .checked_sub(at)
+            .map_or((left, index), |index| (right, index));
+        let bytes = &mut self.block_bytes;
+        self.leaves[id as usize].insert(index, record, code.unwrap_or_default(), bytes);
+        records.set_leaf(record, id);
+        let halves = [left, right].map(|half| {
+            if half == id && code.is_none() || self.leaf(half).is_blurred() {
+                self.refit(records, half);
+            }
+            self.leaf_as_child(records, half)
         });
-        let right = self.add_leaf();
-        let halves = [
-            self.fill_leaf(records, left, low),
-            self.fill_leaf(records, right, high),
-        ];
         self.replace(self.leaf(left).place, 1, &halves, &mut Unused::new());
         self.find_ends();
     }
 
-    /// Merges the underfull leaf at `place` with a sibling, or evens them out.
-    #[cold]
-    pub(super) fn join_leaves(&mut self, records: &mut Records<Self>, place: Place) {
-        let (place, [left, right]) = self.pair(place);
-        let mut handles: Handles = self.leaf(left).handles().collect();
-        handles.extend(self.leaf(right).handles());
-        let mut unused = Unused::new();
-        if fits_in_one(handles.len(), LEAF_CAPACITY) {
-            let merged = self.fill_leaf(records, left, &handles);
-            self.replace(place, 2, &[merged], &mut unused);
-            self.free_leaf(records, right);
-        } else {
-            let (low, high) = handles.split_at(handles.len() / 2);
-            let halves = [
-                self.fill_leaf(records, left, low),
-                self.fill_leaf(records, right, high),
-            ];
-            self.replace(place, 2, &halves, &mut unused);
+    /// Merges the leaf at `place` with a sibling, if the two fit in half a leaf.
+    /// Otherwise it may stay small: its block shrinks with it.
+    #[inline]
+    pub(super) fn merge_if_possible(&mut self, records: &mut Records<Self>, place: Place) {
+        let (parent, slot) = (self.branch(place.parent), place.slot());
+        let fit = |&left: &usize| {
+            (parent.starts.count(left) + parent.starts.count(left + 1)) as usize
+                <= LEAF_CAPACITY / 2
+        };
+        let mut pairs = slot.saturating_sub(1)..(slot + 1).min(parent.len() - 1);
+        if let Some(left) = pairs.find(fit) {
+            self.merge_leaves(records, Place::new(place.parent, left + 1));
         }
+    }
+
+    /// Merges the leaf at `place` into the one before it.
+    #[cold]
+    fn merge_leaves(&mut self, records: &mut Records<Self>, place: Place) {
+        let (place, [left, right]) = self.pair(place);
+        let mut handles = Handles::from_slice(self.leaf(left).handles());
+        let kept = handles.len();
+        handles.extend_from_slice(self.leaf(right).handles());
+        self.fill_leaf(records, left, &handles);
+        self.claim(records, left, kept);
+        let mut unused = Unused::new();
+        self.replace(place, 2, &[self.leaf_as_child(records, left)], &mut unused);
+        self.free_leaf(records, right);
         self.tidy(unused);
     }
 
@@ -136,8 +152,8 @@ impl Tree {
 
     /// Fits a leaf's stem and scale to the entries that it has now.
     #[cold]
-    pub(super) fn refit(&mut self, records: &mut Records<Self>, leaf: NodeId) {
-        let handles: Handles = self.leaf(leaf).handles().collect();
+    pub(super) fn refit(&mut self, records: &Records<Self>, leaf: NodeId) {
+        let handles = Handles::from_slice(self.leaf(leaf).handles());
         self.fill_leaf(records, leaf, &handles);
     }
 
@@ -162,9 +178,16 @@ impl Tree {
         children.drain(place.slot()..place.slot() + old);
         children.insert_from_slice(place.slot(), new);
 
-        let (place, level) = (branch.place, branch.level);
+        let (slot, place, level) = (place.slot(), branch.place, branch.level);
         if children.len() > FANOUT {
-            let (low, high) = children.split_at(children.len() / 2);
+            // As with leaves, entries that arrive in order leave fuller nodes behind.
+            let is_at_end = slot + old == FANOUT;
+            let at = if is_at_end {
+                children.len() - MIN_CHILDREN
+            } else {
+                children.len() / 2
+            };
+            let (low, high) = children.split_at(at);
             let halves = [self.fill_branch(id, low), self.add_branch(level, high)];
             return self.replace(place, 1, &halves, unused);
         }
@@ -183,7 +206,8 @@ impl Tree {
         let (place, [left, right]) = self.pair(place);
         let children: Children =
             iter::chain(self.branch(left).children(), self.branch(right).children()).collect();
-        if fits_in_one(children.len(), FANOUT) {
+        // Leaving room keeps the next few inserts from splitting it again.
+        if children.len() <= FANOUT * 3 / 4 {
             let merged = self.fill_branch(left, &children);
             unused.push(right);
             self.replace(place, 2, &[merged], unused);
@@ -194,8 +218,8 @@ impl Tree {
         }
     }
 
-    pub(super) fn add_leaf(&mut self) -> NodeId {
-        self.leaves.push(Leaf::new());
+    pub(super) fn add_leaf(&mut self, leaf: Leaf) -> NodeId {
+        self.leaves.push(leaf);
         self.leaves.len() as NodeId - 1
     }
 
@@ -204,29 +228,34 @@ impl Tree {
         self.fill_branch(self.branches.len() as NodeId - 1, children)
     }
 
-    fn fill_leaf(
-        &mut self,
-        records: &mut Records<Self>,
-        node: NodeId,
-        handles: &[Handle],
-    ) -> Child {
+    fn fill_leaf(&mut self, records: &Records<Self>, node: NodeId, handles: &[Handle]) {
+        self.prefetch_all(records, handles);
+        self.leaves[node as usize].fill(handles, records, &mut self.block_bytes);
+    }
+
+    /// Tells a leaf's records, from index `start` on, that they are in it.
+    fn claim(&self, records: &mut Records<Self>, node: NodeId, start: usize) {
+        let handles = &self.leaf(node).handles()[start..];
+        self.prefetch_all(records, handles);
+        for &record in handles {
+            records.set_leaf(record, node);
+        }
+    }
+
+    fn prefetch_all(&self, records: &Records<Self>, handles: &[Handle]) {
         if self.outgrows_cache() {
             handles.iter().for_each(|&record| records.prefetch(record));
         }
-        handles
-            .iter()
-            .for_each(|&record| records.set_leaf(record, node));
-        let scores = &mut [0; LEAF_CAPACITY][..handles.len()];
-        let members = &mut [&[][..]; LEAF_CAPACITY][..handles.len()];
-        for (index, &record) in handles.iter().enumerate() {
-            (scores[index], members[index]) = (records.score_key(record), records.key(record));
-        }
-        self.leaves[node as usize].fill(handles, scores, members, &mut self.block_bytes);
+    }
+
+    /// What a leaf's parent should know of it.
+    fn leaf_as_child(&self, records: &Records<Self>, node: NodeId) -> Child {
+        let handles = self.leaf(node).handles();
         Child {
             node,
             count: handles.len() as u32,
             first: handles[0],
-            score: scores[0],
+            score: records.score_key(handles[0]),
         }
     }
 
@@ -258,10 +287,8 @@ impl Tree {
     fn free_leaf(&mut self, records: &mut Records<Self>, id: NodeId) {
         self.block_bytes -= self.leaves.swap_remove(id as usize).heap_bytes();
         if (id as usize) < self.leaves.len() {
-            let leaf = self.leaf(id);
-            leaf.handles()
-                .for_each(|record| records.set_leaf(record, id));
-            self.renumbered(leaf.place, id);
+            self.claim(records, id, 0);
+            self.renumbered(self.leaf(id).place, id);
         }
     }
 

@@ -53,15 +53,24 @@ impl Scale {
         }
     }
 
+    /// Whether the score leaves any bits of a code for the member.
     #[inline(always)]
-    pub(super) fn code(self, score: Key, head: Head) -> Code {
+    pub(super) fn has_heads(self) -> bool {
+        u32::from(self.score_bits) < Code::BITS
+    }
+
+    #[inline(always)]
+    pub(super) fn code(self, score: Key, head: impl FnOnce() -> Head) -> Code {
         let Some(offset) = score.checked_sub(self.base) else {
             return 0;
         };
         let mark = offset >> self.shift;
+        if !self.has_heads() {
+            return mark.min(Code::MAX.into()) as Code;
+        }
         // A score between two marks follows every member of the lower one.
         let is_on_mark = mark << self.shift == offset;
-        let head = if is_on_mark { head } else { Head::MAX };
+        let head = if is_on_mark { head() } else { Head::MAX };
         let both = mark.min(1 << Code::BITS) << Head::BITS | u64::from(head);
         (both >> self.score_bits).min(Code::MAX.into()) as Code
     }
@@ -77,7 +86,7 @@ mod tests {
     fn codes(scale: Scale, scores: &[Key], heads: [Head; 3]) -> impl Iterator<Item = Code> {
         scores
             .iter()
-            .flat_map(move |&score| heads.map(|head| scale.code(score, head)))
+            .flat_map(move |&score| heads.map(|head| scale.code(score, || head)))
     }
 
     #[test]
@@ -112,7 +121,7 @@ mod tests {
         let scale = Scale::fit(&times);
         assert!(
             times
-                .map(|time| scale.code(time, 0))
+                .map(|time| scale.code(time, || 0))
                 .is_sorted_by(|a, b| a < b)
         );
 

@@ -4,12 +4,31 @@ use core::ops::Range;
 
 use super::branch::{Branch, FANOUT, NodeId};
 use super::cursor::cursor;
-use super::leaf::Leaf;
 use super::scale::{self, Code, Key};
 use super::stem::Stem;
 use super::tree::Tree;
 use crate::order::{Cursor, Cut, compare};
 use crate::store::{Handle, Records};
+
+/// Where a new entry belongs.
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Vacancy {
+    pub(super) leaf: NodeId,
+    pub(super) index: usize,
+    /// `None` if the leaf's stem does not admit the member.
+    pub(super) code: Option<Code>,
+    pub(super) key: Key,
+}
+
+/// The last of `len` items that passes `test`, or else the first. Those that pass
+/// must come first.
+///
+/// For a few items, trying all beats bisecting: no test waits for another, and
+/// the processor has no jump to mispredict.
+#[inline(always)]
+pub(super) fn last_passing(len: usize, test: impl Fn(usize) -> bool) -> usize {
+    (1..len).fold(0, |passed, item| passed + usize::from(test(item)))
+}
 
 /// The first index of `run` that fails `is_before`, or else its end.
 #[inline(always)]
@@ -34,7 +53,7 @@ impl Tree {
         for _ in 0..self.height {
             let branch = self.branch(node);
             let slot = choose(branch, rank);
-            rank += branch.start(slot);
+            rank += branch.starts.of(slot) as usize;
             node = branch.nodes[slot];
         }
         (node, rank)
@@ -46,7 +65,7 @@ impl Tree {
     fn bisect_records(
         &self,
         records: &Records<Self>,
-        leaf: &Leaf,
+        leaf: &[Handle],
         mut run: Range<usize>,
         is_before: impl Fn(Handle) -> bool,
     ) -> usize {
@@ -54,8 +73,8 @@ impl Tree {
             if run.len() > 15 {
                 let part = run.len() / 8;
                 let probe = |number: usize| run.start + number * part;
-                (1..8).for_each(|number| records.prefetch(leaf.handle(probe(number))));
-                let failing = bisect(1..8, |number| is_before(leaf.handle(probe(number))));
+                (1..8).for_each(|number| records.prefetch(leaf[probe(number)]));
+                let failing = bisect(1..8, |number| is_before(leaf[probe(number)]));
                 let start = if failing == 1 {
                     run.start
                 } else {
@@ -68,13 +87,12 @@ impl Tree {
                 };
                 run = start..end;
             }
-            run.clone()
-                .for_each(|index| records.prefetch(leaf.handle(index)));
+            run.clone().for_each(|index| records.prefetch(leaf[index]));
         }
-        bisect(run, |index| is_before(leaf.handle(index)))
+        bisect(run, |index| is_before(leaf[index]))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn cursor_at_rank(&self, rank: usize, len: usize) -> Cursor {
         if rank == 0 {
             return cursor(self.first_leaf, 0);
@@ -82,10 +100,11 @@ impl Tree {
         if rank == len {
             return cursor(self.last_leaf, self.leaf(self.last_leaf).len());
         }
-        let (leaf, start) = self.descend(|branch, start| branch.slot_of_rank(rank - start));
+        let (leaf, start) = self.descend(|branch, start| branch.starts.slot_of(rank - start));
         cursor(leaf, rank - start)
     }
 
+    #[inline(always)]
     pub(super) fn cursor_at_score(&self, records: &Records<Self>, bound: f64) -> (usize, Cursor) {
         let score = scale::key(bound);
         if self.height > 0 && score <= self.branch(self.root).scores[0] {
@@ -94,14 +113,18 @@ impl Tree {
         let (id, start) = self.descend(|branch, _| branch.slot_below(score));
         self.prefetch_leaf(id);
         let leaf = self.leaf(id);
-        let ties = leaf.ties(leaf.code(score, &[]));
+        let mut index = leaf.count_below(leaf.least_code(score));
         let is_before = |record| records.score(record) < bound;
-        // Entries with the bound's code mostly have its very score.
-        let index = if ties.is_empty() || !is_before(leaf.handle(ties.start)) {
-            ties.start
-        } else {
-            self.bisect_records(records, leaf, ties.start + 1..ties.end, is_before)
-        };
+        // The next entry is seldom below the bound, and is about to be read anyway.
+        if leaf
+            .handles()
+            .get(index)
+            .is_some_and(|&next| is_before(next))
+        {
+            core::hint::cold_path();
+            let ties = leaf.ties(leaf.codes()[index]);
+            index = self.bisect_records(records, leaf.handles(), index + 1..ties.end, is_before);
+        }
         (start + index, cursor(id, index))
     }
 
@@ -115,17 +138,52 @@ impl Tree {
             bisect(1..branch.len(), |slot| is_before(branch.firsts[slot])) - 1
         });
         let leaf = self.leaf(id);
-        let index = self.bisect_records(records, leaf, 0..leaf.len(), is_before);
+        let index = self.bisect_records(records, leaf.handles(), 0..leaf.len(), is_before);
         (start + index, cursor(id, index))
     }
 
-    /// The leaf in which an entry belongs.
+    /// Finds where a new entry belongs.
     #[inline(always)]
-    pub(super) fn leaf_for(
+    pub(super) fn vacancy<'a>(
+        &mut self,
+        records: &'a Records<Self>,
+        score: f64,
+        member: impl Fn() -> &'a [u8] + Copy,
+    ) -> Vacancy {
+        let key = scale::key(score);
+        // Timestamps and counters mostly go last, and need no search.
+        let goes_last = key > self.ceiling;
+        let id = if goes_last {
+            self.last_leaf
+        } else {
+            self.leaf_for(records, key, member)
+        };
+        let leaf = self.leaf(id);
+        let code = leaf.code_for(records, key, member);
+        let ties = match code {
+            _ if goes_last => leaf.len()..leaf.len(),
+            Some(code) => leaf.ties(code),
+            None => 0..leaf.len(),
+        };
+        let index = if ties.is_empty() {
+            ties.start
+        } else {
+            self.settle(records, id, ties, score, member())
+        };
+        Vacancy {
+            leaf: id,
+            index,
+            code,
+            key,
+        }
+    }
+
+    #[inline(always)]
+    fn leaf_for<'a>(
         &mut self,
         records: &Records<Self>,
         score: Key,
-        member: &[u8],
+        member: impl Fn() -> &'a [u8],
     ) -> NodeId {
         let mut node = self.root;
         for _ in 0..self.height {
@@ -134,38 +192,34 @@ impl Tree {
             let after = if ties.is_empty() {
                 ties.start
             } else {
-                break_tie(branch, records, ties, member)
+                break_tie(branch, records, ties, member())
             };
-            node = branch.nodes[after - 1];
+            node = branch.nodes[(after - 1) % FANOUT];
         }
         self.prefetch_leaf(node);
         node
     }
 
-    /// Where in that leaf it belongs, and about how many records that read. An
-    /// entry that the leaf's stem does not admit has no code.
-    #[inline(always)]
-    pub(super) fn index_for(
-        &self,
+    /// Where in a leaf a new entry belongs, given the entries that its code ties
+    /// with. This reads their records.
+    #[inline(never)]
+    fn settle(
+        &mut self,
         records: &Records<Self>,
         id: NodeId,
-        code: Option<Code>,
+        ties: Range<usize>,
         score: f64,
         member: &[u8],
-    ) -> (usize, u16) {
-        let leaf = self.leaf(id);
-        let is_before = |record| {
-            compare(records.score(record), score, || {
-                records.key(record).cmp(member)
+    ) -> usize {
+        let doubts = &mut self.leaves[id as usize].doubts;
+        *doubts = doubts.saturating_add(ties.len().ilog2() as u16 + 1);
+        let is_before = |other| {
+            compare(records.score(other), score, || {
+                records.key(other).cmp(member)
             })
             .is_lt()
         };
-        let ties = code.map_or(0..leaf.len(), |code| leaf.ties(code));
-        if ties.is_empty() {
-            return (ties.start, 0);
-        }
-        let doubts = ties.len().ilog2() as u16 + 1;
-        (self.bisect_records(records, leaf, ties, is_before), doubts)
+        self.bisect_records(records, self.leaf(id).handles(), ties, is_before)
     }
 }
 

@@ -8,20 +8,37 @@
 //!
 //! Members that are neighbours tend to agree for a long way, and then differ.
 //! A node notes the length of that stem, and keeps a *head* for each member:
-//! the next two bytes. The stem's own bytes are not copied, as any member of
-//! the node has them.
+//! the start of what follows. The stem's own bytes are not copied, as any member
+//! of the node has them.
+//!
+//! Text wastes bits too. All digits agree in their high four bits, and all small
+//! letters in their high three. A head leaves those out, and so holds four
+//! digits or three letters.
 
 /// Among the members that a stem admits, a greater one has no smaller head.
 pub(super) type Head = u16;
 
-const HIGH_HALVES: u32 = 0xF0F0_F0F0;
+/// Multiplying a byte by this repeats it four times.
+const EACH_BYTE: u32 = 0x0101_0101;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Stem {
     len: u8,
-    /// The next four bytes differ only in their low halves, as digits do, so a
-    /// head has room for all four.
-    is_narrow: bool,
+    /// How many low bits of each of the next four bytes may differ: 4 to 8.
+    low_bits: u8,
+    /// The other bits, which those bytes all share.
+    high: u8,
+}
+
+impl Default for Stem {
+    /// Admits every member.
+    fn default() -> Self {
+        Self {
+            len: 0,
+            low_bits: 8,
+            high: 0,
+        }
+    }
 }
 
 impl Stem {
@@ -43,11 +60,15 @@ impl Stem {
         }
         let mut stem = Self {
             len: shared.len() as u8,
-            is_narrow: false,
+            ..Self::default()
         };
-        stem.is_narrow = members
-            .iter()
-            .all(|member| stem.have_same_high_halves(member, sample));
+        // Any of the bytes will do as a model for the others.
+        let model = members.iter().find_map(|member| member.get(shared.len()));
+        stem.high = model.copied().unwrap_or(0);
+        let differing = (members.iter()).fold(0, |bits, member| bits | stem.differences(member));
+        let differing = differing.to_ne_bytes().into_iter().fold(0xF, |a, b| a | b);
+        stem.low_bits = differing.ilog2() as u8 + 1;
+        stem.high &= !stem.low_mask() as u8;
         stem
     }
 
@@ -59,35 +80,32 @@ impl Stem {
         member: &[u8],
         sample: impl FnOnce() -> Option<&'a [u8]>,
     ) -> bool {
-        self == Self::default()
-            || sample().is_some_and(|sample| {
-                member.starts_with(&sample[..self.len.into()])
-                    && (!self.is_narrow || self.have_same_high_halves(member, sample))
-            })
+        let has_stem = |sample: &[u8]| member.starts_with(&sample[..self.len.into()]);
+        self.differences(member) & !self.low_mask() == 0
+            && (self.len == 0 || sample().is_some_and(has_stem))
     }
 
     #[inline(always)]
-    fn have_same_high_halves(self, left: &[u8], right: &[u8]) -> bool {
-        (self.next_bytes(left) ^ self.next_bytes(right)) & HIGH_HALVES == 0
+    fn low_mask(self) -> u32 {
+        ((1 << self.low_bits) - 1) * EACH_BYTE
     }
 
-    /// The four bytes after the stem, with zeros for any that are missing.
+    /// The bits in which the four bytes after the stem differ from `high`. A byte
+    /// that is missing differs in none, and so sorts first.
     #[inline(always)]
-    fn next_bytes(self, member: &[u8]) -> u32 {
+    fn differences(self, member: &[u8]) -> u32 {
         let rest = member.get(self.len.into()..).unwrap_or_default();
-        let padded = || core::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
+        let padded = || core::array::from_fn(|index| rest.get(index).copied().unwrap_or(self.high));
         u32::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded))
+            ^ (u32::from(self.high) * EACH_BYTE)
     }
 
     #[inline(always)]
     pub(super) fn head(self, member: &[u8]) -> Head {
-        let bytes = self.next_bytes(member);
-        if !self.is_narrow {
-            return (bytes >> 16) as Head;
-        }
-        let halves = bytes & !HIGH_HALVES;
-        let [_, high, _, low] = (halves | halves >> 4).to_be_bytes();
-        Head::from_be_bytes([high, low])
+        // Close the gaps between the bytes' low bits: in pairs, and then between those.
+        let (bytes, gap) = (self.differences(member), 8 - u32::from(self.low_bits));
+        let pairs = (bytes & 0xFF00_FF00 | (bytes & 0x00FF_00FF) << gap) << gap;
+        (pairs >> 16 | (pairs & 0xFFFF) >> (16 - 2 * gap)) as Head
     }
 }
 
@@ -96,9 +114,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_head_holds_two_letters_or_four_digits() {
+    fn a_head_holds_two_bytes_three_letters_or_four_digits() {
+        let any: [&[u8]; 2] = [b"id:\0", b"id:\xff"];
+        assert_eq!(Stem::fit(&any).head(b"id:Bob").to_be_bytes(), *b"Bo");
         let names: [&[u8]; 2] = [b"user:ada", b"user:zoe"];
-        assert_eq!(Stem::fit(&names).head(b"user:bob").to_be_bytes(), *b"bo");
+        // b is the second letter, and o the fifteenth.
+        assert_eq!(
+            Stem::fit(&names).head(b"user:bob"),
+            2 << 11 | 15 << 6 | 2 << 1
+        );
         let ids: [&[u8]; 2] = [b"item-40172209", b"item-40930417"];
         assert_eq!(Stem::fit(&ids).head(b"item-40567890"), 0x5678);
     }

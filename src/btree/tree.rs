@@ -6,17 +6,18 @@
 //! - A record names its leaf, and a node names its parent and its slot there.
 //! - A branch knows each child's count and first entry exactly. So it refers
 //!   only to live records, and to each only while it is first.
-//! - Every node is at least a quarter full, except the root and the leaves at
-//!   either end. Only the root is ever empty.
+//! - Only the root is ever empty, and every other branch is at least a quarter
+//!   full.
 
 use core::ops::Range;
 
 use super::branch::{Branch, NodeId, Place};
 use super::leaf::{LEAF_CAPACITY, Leaf};
-use super::reshape::MIN_ENTRIES;
+use super::reshape::FEW_ENTRIES;
 use super::scale::{self, Key};
+use super::search::Vacancy;
 use crate::Encoding;
-use crate::order::{Cursor, Cut, Direction, Listed, Order, SCORE_WORDS};
+use crate::order::{Cursor, Cut, Direction, Order, SCORE_WORDS};
 use crate::store::paged::Paged;
 use crate::store::{Handle, Layout, Records};
 
@@ -142,8 +143,34 @@ impl Tree {
     fn recount<const CHANGE: i32>(&mut self, mut place: Place) {
         while !place.is_root() {
             let parent = self.branch_mut(place.parent);
-            parent.recount::<CHANGE>(place.slot());
+            parent.starts.recount::<CHANGE>(place.slot());
             place = parent.place;
+        }
+    }
+
+    #[inline(always)]
+    fn take_out(&mut self, id: NodeId, index: usize) {
+        self.recount::<-1>(self.leaf(id).place);
+        self.leaves[id as usize].remove(index, &mut self.block_bytes);
+    }
+
+    /// Restores the invariants of a leaf that has lost the entry at `index`.
+    #[inline(always)]
+    fn mend(&mut self, records: &mut Records<Self>, id: NodeId, index: usize) {
+        let leaf = self.leaf(id);
+        let (place, len) = (leaf.place, leaf.len());
+        if place.is_root() {
+            return;
+        }
+        if len == 0 {
+            return self.drop_leaf(records, id);
+        }
+        if index == 0 {
+            let first = leaf.handles()[0];
+            self.set_first(place, first, records.score_key(first));
+        }
+        if len < FEW_ENTRIES {
+            self.merge_if_possible(records, place);
         }
     }
 
@@ -163,11 +190,12 @@ impl Tree {
 
 impl Order for Tree {
     const ENCODING: Encoding = Encoding::BTree;
-    const READS_AHEAD_FROM: usize = 30_000;
+
+    type Vacancy = Vacancy;
 
     fn new(_seed: u64) -> Self {
         let mut tree = Self::bare();
-        tree.add_leaf();
+        tree.add_leaf(Leaf::new());
         tree
     }
 
@@ -179,78 +207,63 @@ impl Order for Tree {
         *self = Self::from_sorted(records, sorted);
     }
 
-    fn link(&mut self, records: &mut Records<Self>, node: Handle) {
-        let (score, member) = (records.score(node), records.key(node));
-        let key = scale::key(score);
-        // Timestamps and counters mostly go last, and need no search.
-        let goes_last = key > self.ceiling;
-        let id = if goes_last {
-            self.last_leaf
-        } else {
-            self.leaf_for(records, key, member)
-        };
-        let leaf = self.leaf(id);
-        let sample = || leaf.handles().next().map(|first| records.key(first));
-        let code = leaf
-            .stem
-            .admits(member, sample)
-            .then(|| leaf.code(key, member));
-        let place = leaf.place;
-        let (index, doubts) = if goes_last {
-            (leaf.len(), 0)
-        } else {
-            self.index_for(records, id, code, score, member)
-        };
+    #[inline]
+    fn prepare(&mut self, records: &Records<Self>, score: f64, member: &[u8]) -> Vacancy {
+        self.vacancy(records, score, || member)
+    }
+
+    #[inline(always)]
+    fn link(&mut self, records: &mut Records<Self>, node: Handle, vacancy: Vacancy) {
+        let Vacancy {
+            leaf: id,
+            index,
+            code,
+            key,
+        } = vacancy;
+        self.recount::<1>(self.leaf(id).place);
+        let leaf = &mut self.leaves[id as usize];
         if id == self.last_leaf && index == leaf.len() {
             self.ceiling = key;
         }
-        let leaf = &mut self.leaves[id as usize];
         if leaf.len() == LEAF_CAPACITY {
-            self.recount::<1>(place);
-            return self.split_leaf(records, id, index, node);
+            return self.split_leaf(records, id, index, node, code);
         }
-        leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
-        leaf.doubts += doubts;
         records.set_leaf(node, id);
+        leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
+        let place = leaf.place;
         if code.is_none() || leaf.doubts > MAX_DOUBTS {
             self.refit(records, id);
         }
-        self.recount::<1>(place);
         if index == 0 {
             self.set_first(place, node, key);
         }
     }
 
-    fn unlink(&mut self, records: &mut Records<Self>, node: Handle) {
-        let (id, index) = self.find(records, node, node);
-        let leaf = &mut self.leaves[id as usize];
-        leaf.remove(index, &mut self.block_bytes);
-        let (place, len) = (leaf.place, leaf.len());
-        if place.is_root() {
-            return;
-        }
-        self.recount::<-1>(place);
-        // A queue empties its end leaf anyway, so refilling that would be waste.
-        if len == 0 {
-            self.drop_leaf(records, id);
-        } else if len < MIN_ENTRIES && id != self.first_leaf && id != self.last_leaf {
-            self.join_leaves(records, place);
-        } else if index == 0 {
-            let first = self.leaf(id).handle(0);
-            self.set_first(place, first, records.score_key(first));
+    #[inline]
+    fn queued_after(&self, records: &Records<Self>, node: Handle) -> &[Handle] {
+        // Few writes fall on a leaf's first entry, but a queue's all do.
+        match self.leaves[records.leaf_number(node)].handles() {
+            [first, rest @ ..] if *first == node => rest,
+            _ => &[],
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn unlink(&mut self, records: &mut Records<Self>, node: Handle) {
+        let (id, index) = self.find(records, node, node);
+        self.take_out(id, index);
+        self.mend(records, id, index);
+    }
+
     fn rescore(&mut self, records: &mut Records<Self>, node: Handle, score: f64) {
-        if self.outgrows_cache() {
-            // The new leaf loads while the old one is searched.
-            let key = scale::key(score);
-            self.prefetch_leaf(self.descend(|branch, _| branch.slot_below(key)).0);
-        }
-        self.unlink(records, node);
+        // Both searches come first, so that they wait for memory together.
+        let mut vacancy = self.vacancy(records, score, || records.key(node));
+        let (id, index) = self.find(records, node, node);
+        self.take_out(id, index);
+        vacancy.index -= usize::from(vacancy.leaf == id && vacancy.index > index);
         records.set_score(node, score);
-        self.link(records, node);
+        self.link(records, node, vacancy);
+        self.mend(records, id, index);
     }
 
     #[inline]
@@ -276,13 +289,13 @@ impl Order for Tree {
         let mut place = self.leaf(id).place;
         while !place.is_root() {
             let parent = self.branch(place.parent);
-            rank += parent.start(place.slot());
+            rank += parent.starts.of(place.slot()) as usize;
             place = parent.place;
         }
         rank
     }
 
-    #[inline]
+    #[inline(always)]
     fn select(&self, records: &Records<Self>, rank: usize) -> Cursor {
         self.cursor_at_rank(rank, records.len())
     }
@@ -297,21 +310,17 @@ impl Order for Tree {
 
     #[inline(always)]
     fn step(&self, _records: &Records<Self>, cursor: &mut Cursor) -> Handle {
-        let ahead = self.ahead(cursor, Direction::Forward);
-        *cursor += 1;
-        Handle::from_ne_bytes(ahead[0])
+        self.pass(cursor, 1, Direction::Forward)[0]
     }
 
     #[inline(always)]
     fn step_back(&self, _records: &Records<Self>, cursor: &mut Cursor) -> Handle {
-        let ahead = self.ahead(cursor, Direction::Backward);
-        *cursor -= 1;
-        Handle::from_ne_bytes(ahead[ahead.len() - 1])
+        self.pass(cursor, 1, Direction::Backward)[0]
     }
 
     #[inline(always)]
-    fn listed(&self, cursor: Cursor, direction: Direction) -> &[Listed] {
-        self.rest_of_leaf(cursor, direction)
+    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
+        Some(self.pass(cursor, most, direction))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use core::fmt::Debug;
 use core::ops::Range;
 
-use super::{Cursor, Cut, Direction, Listed};
+use super::{Cursor, Cut, Direction};
 use crate::store::{Handle, Layout, Records};
 use crate::{Encoding, NanScore};
 
@@ -29,8 +29,8 @@ pub(crate) const SCORE_WORDS: usize = 2;
 pub trait Order: Layout + Clone + Send + Sync {
     const ENCODING: Encoding;
 
-    /// The least length at which [`read_ahead`](Self::read_ahead) pays.
-    const READS_AHEAD_FROM: usize;
+    /// What [`prepare`](Self::prepare) finds out for [`link`](Self::link).
+    type Vacancy;
 
     /// An empty index that draws any randomness from `seed`.
     fn new(seed: u64) -> Self;
@@ -50,11 +50,22 @@ pub trait Order: Layout + Clone + Send + Sync {
         self.build(records, sorted.into_iter().map(|(_, node)| node));
     }
 
-    /// Links a record whose member and score are set.
-    fn link(&mut self, records: &mut Records<Self>, node: Handle);
+    /// May search for a new entry's place. Its record is made next, so that the
+    /// processor has work to do while the search waits for memory.
+    fn prepare(&mut self, records: &Records<Self>, score: f64, member: &[u8]) -> Self::Vacancy;
+
+    /// Links the record of that entry.
+    fn link(&mut self, records: &mut Records<Self>, node: Handle, vacancy: Self::Vacancy);
 
     /// Takes a record out of the order. Freeing it is left to its owner.
     fn unlink(&mut self, records: &mut Records<Self>, node: Handle);
+
+    /// The records after `node`, if a write to it suggests that they are served
+    /// as a queue, and they are at hand.
+    #[inline(always)]
+    fn queued_after(&self, _records: &Records<Self>, _node: Handle) -> &[Handle] {
+        &[]
+    }
 
     /// Gives a linked record another score.
     fn rescore(&mut self, records: &mut Records<Self>, node: Handle, score: f64);
@@ -77,10 +88,10 @@ pub trait Order: Layout + Clone + Send + Sync {
     /// The same, backward.
     fn step_back(&self, records: &Records<Self>, cursor: &mut Cursor) -> Handle;
 
-    /// See [`Sequence::listed`](super::Sequence::listed).
+    /// See [`Sequence::lend`](super::Sequence::lend).
     #[inline(always)]
-    fn listed(&self, _cursor: Cursor, _direction: Direction) -> &[Listed] {
-        &[]
+    fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> Option<&[Handle]> {
+        None
     }
 
     /// See [`Sequence::read_ahead`](super::Sequence::read_ahead).
@@ -110,8 +121,8 @@ impl<O: Order> Records<O> {
 
     #[inline(always)]
     pub(crate) fn entry(&self, node: Handle) -> (crate::Element<'_>, f64) {
-        let score = self.score(node);
-        (self.key(node).into(), score)
+        let (member, score) = self.key_and_wide(node);
+        (member.into(), f64::from_bits(score))
     }
 }
 

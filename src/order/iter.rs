@@ -36,13 +36,18 @@ impl<'a, S: Sequence> Iterator for Iter<'a, S> {
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.walk.ranks.size_hint()
+        self.walk.ranks().size_hint()
     }
 
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
         self.walk.skip(self.entries, n);
         self.next()
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, init: B, fold: F) -> B {
+        self.walk.fold(self.entries, init, fold)
     }
 
     fn count(self) -> usize {
@@ -121,7 +126,7 @@ impl<S: Sequence> Iterator for IntoIter<S> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.walk.ranks.size_hint()
+        self.walk.ranks().size_hint()
     }
 }
 
@@ -136,7 +141,7 @@ impl<S: Sequence> FusedIterator for IntoIter<S> {}
 
 impl<S: Sequence> fmt::Debug for IntoIter<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Iter::new(&self.entries, self.walk.ranks.clone()).fmt(f)
+        Iter::new(&self.entries, self.walk.ranks()).fmt(f)
     }
 }
 

@@ -37,4 +37,4 @@ pub use range::Range;
 
 pub(crate) use bounds::Cut;
 pub(crate) use index::{Indexed, Order, SCORE_WORDS, check_score, compare};
-pub(crate) use sequence::{Cursor, Direction, Listed, Sequence};
+pub(crate) use sequence::{Cursor, Direction, Sequence};

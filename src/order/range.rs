@@ -71,7 +71,7 @@ impl<'a, S: Sequence> Range<'a, S> {
     pub fn ranks(mut self) -> ops::Range<usize> {
         self.seek_start();
         self.seek_end();
-        self.walk.ranks
+        self.walk.ranks()
     }
 
     #[inline(always)]
@@ -121,7 +121,9 @@ impl<'a, S: Sequence> Iterator for Range<'a, S> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.seek_start();
+        if !self.walk.has_listed() {
+            self.seek_start();
+        }
         let entry = self.walk.next(self.entries)?;
         if self.is_beyond(END, entry) {
             self.walk.finish();
@@ -132,7 +134,7 @@ impl<'a, S: Sequence> Iterator for Range<'a, S> {
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let most = self.walk.ranks.len();
+        let most = self.walk.ranks().len();
         let is_exact = self.pending == [false; 2];
         (if is_exact { most } else { 0 }, Some(most))
     }

@@ -12,9 +12,6 @@ use crate::store::Handle;
 /// A gap between two entries. What the number means is up to the structure.
 pub type Cursor = u64;
 
-/// A [`Handle`] in a list of them, as its native bytes.
-pub type Listed = [u8; size_of::<Handle>()];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
     Forward,
@@ -22,6 +19,14 @@ pub enum Direction {
 }
 
 impl Direction {
+    #[inline(always)]
+    pub(crate) fn reverse(self) -> Self {
+        match self {
+            Self::Forward => Self::Backward,
+            Self::Backward => Self::Forward,
+        }
+    }
+
     /// The first `count` of `all` that a walk in this direction meets.
     #[inline(always)]
     pub(crate) fn nearest(self, all: Range<usize>, count: usize) -> Range<usize> {
@@ -49,16 +54,17 @@ pub trait Sequence {
     /// The same, backward.
     fn step_back(&self, cursor: &mut Cursor) -> (Element<'_>, f64);
 
-    /// Some of the records right beside `cursor`, in order, if the structure
-    /// keeps a list of them. The gaps between them are consecutive numbers.
+    /// Moves `cursor` over at least one record and at most `most`, and returns
+    /// them in order, if the structure keeps a list of them. The gaps between
+    /// them are consecutive numbers.
     #[inline(always)]
-    fn listed(&self, _cursor: Cursor, _direction: Direction) -> &[Listed] {
-        &[]
+    fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> Option<&[Handle]> {
+        None
     }
 
-    /// The entry of a record that was [listed](Self::listed).
+    /// The entry of a record that was [lent](Self::lend).
     fn entry(&self, _record: Handle) -> (Element<'_>, f64) {
-        unreachable!("no record was listed")
+        unreachable!("no record was lent")
     }
 
     /// Whether entries are likely to miss the cache, and can be asked for early.

@@ -9,9 +9,10 @@
 //! - A B+tree's leaf lists its records. An end borrows that list, and reads from
 //!   it without going back to the tree.
 
+use core::mem;
 use core::ops::Range;
 
-use super::{Cursor, Direction, Listed, Sequence};
+use super::{Cursor, Direction, Sequence};
 use crate::Element;
 use crate::store::Handle;
 
@@ -33,15 +34,17 @@ const SHORT_SKIP: usize = 8;
 /// arithmetic on them; an end is looked up only when an entry is read there.
 #[derive(Clone)]
 pub(super) struct Walk<'a> {
-    pub(super) ranks: Range<usize>,
+    /// The ranks between the two ends' lists.
+    between: Range<usize>,
     front: End<'a>,
     back: End<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct End<'a> {
-    /// The next entries, if the structure has them in a list. At most `ready`.
-    listed: &'a [Listed],
+    /// The next entries, if the structure has lent a list of them. The other
+    /// fields describe the end as it will be once these are read.
+    listed: &'a [Handle],
     /// How many more may be read before there is something to prepare.
     ready: usize,
     /// The size of the last batch, or 0 before the first.
@@ -61,34 +64,67 @@ impl<'a> End<'a> {
         }
     }
 
-    /// Reads the entry at this end of `ranks`, which is not empty.
+    /// Reads the entry at this end.
     #[inline(always)]
     fn read(
         &mut self,
+        other: &mut Self,
+        between: &mut Range<usize>,
         entries: &'a impl Sequence,
-        ranks: Range<usize>,
         direction: Direction,
-    ) -> (Element<'a>, f64) {
-        let (listed, change) = match direction {
-            Direction::Forward => (self.listed.split_off_first(), 1),
-            Direction::Backward => (self.listed.split_off_last(), -1),
-        };
-        if let Some(&record) = listed {
-            self.ready -= 1;
-            self.cursor = self.cursor.wrapping_add_signed(change);
-            return entries.entry(Handle::from_ne_bytes(record));
+    ) -> Option<(Element<'a>, f64)> {
+        if self.listed.is_empty() {
+            if between.start == between.end {
+                other.give_back(between, direction.reverse());
+                if between.start == between.end {
+                    return None;
+                }
+            }
+            if self.ready == 0 {
+                self.prepare(entries, between.clone(), direction);
+            }
+            let most = self.ready.min(between.end - between.start);
+            let Some(listed) = entries.lend(&mut self.cursor, most, direction) else {
+                self.pass(1, between, direction);
+                return Some(match direction {
+                    Direction::Forward => entries.step(&mut self.cursor),
+                    Direction::Backward => entries.step_back(&mut self.cursor),
+                });
+            };
+            self.listed = listed;
+            self.pass(listed.len(), between, direction);
         }
-        if self.ready == 0 {
-            self.prepare(entries, ranks, direction);
-        }
-        self.ready -= 1;
-        let entry = match direction {
-            Direction::Forward => entries.step(&mut self.cursor),
-            Direction::Backward => entries.step_back(&mut self.cursor),
+        let record = match direction {
+            Direction::Forward => self.listed.split_off_first(),
+            Direction::Backward => self.listed.split_off_last(),
         };
-        let listed = entries.listed(self.cursor, direction);
-        self.listed = &listed[direction.nearest(0..listed.len(), self.ready)];
-        entry
+        Some(entries.entry(*record?))
+    }
+
+    #[inline(always)]
+    fn pass(&mut self, count: usize, between: &mut Range<usize>, direction: Direction) {
+        self.ready -= count;
+        match direction {
+            Direction::Forward => between.start += count,
+            Direction::Backward => between.end -= count,
+        }
+    }
+
+    /// Returns the unread part of the list, and moves back over it.
+    #[inline(always)]
+    fn give_back(&mut self, between: &mut Range<usize>, direction: Direction) {
+        let count = mem::take(&mut self.listed).len();
+        self.ready += count;
+        match direction {
+            Direction::Forward => {
+                between.start -= count;
+                self.cursor -= count as Cursor;
+            }
+            Direction::Backward => {
+                between.end += count;
+                self.cursor += count as Cursor;
+            }
+        }
     }
 
     /// Finds this end, and asks for the next batch of entries.
@@ -119,32 +155,74 @@ impl<'a> End<'a> {
 }
 
 impl<'a> Walk<'a> {
+    /// `ranks` must not be inverted.
     #[inline(always)]
     pub(super) fn new(ranks: Range<usize>) -> Self {
         Self {
-            ranks,
+            between: ranks,
             front: End::default(),
             back: End::default(),
         }
     }
 
     #[inline(always)]
+    pub(super) fn ranks(&self) -> Range<usize> {
+        self.between.start - self.front.listed.len()..self.between.end + self.back.listed.len()
+    }
+
+    /// Whether the next entry is at hand, which shows that the front was found.
+    #[inline(always)]
+    pub(super) fn has_listed(&self) -> bool {
+        !self.front.listed.is_empty()
+    }
+
+    #[inline(always)]
     pub(super) fn next(&mut self, entries: &'a impl Sequence) -> Option<(Element<'a>, f64)> {
-        let ranks = self.ranks.clone();
-        self.ranks.next()?;
-        Some(self.front.read(entries, ranks, Direction::Forward))
+        (self.front).read(
+            &mut self.back,
+            &mut self.between,
+            entries,
+            Direction::Forward,
+        )
     }
 
     #[inline(always)]
     pub(super) fn next_back(&mut self, entries: &'a impl Sequence) -> Option<(Element<'a>, f64)> {
-        let ranks = self.ranks.clone();
-        self.ranks.next_back()?;
-        Some(self.back.read(entries, ranks, Direction::Backward))
+        (self.back).read(
+            &mut self.front,
+            &mut self.between,
+            entries,
+            Direction::Backward,
+        )
+    }
+
+    /// Reads to the end, with a plain loop over each list.
+    #[inline(always)]
+    pub(super) fn fold<B>(
+        mut self,
+        entries: &'a impl Sequence,
+        mut folded: B,
+        mut fold: impl FnMut(B, (Element<'a>, f64)) -> B,
+    ) -> B {
+        while let Some(entry) = self.next(entries) {
+            folded = fold(folded, entry);
+            for &record in mem::take(&mut self.front.listed) {
+                folded = fold(folded, entries.entry(record));
+            }
+        }
+        folded
+    }
+
+    #[inline(always)]
+    fn give_back(&mut self) {
+        self.front.give_back(&mut self.between, Direction::Forward);
+        self.back.give_back(&mut self.between, Direction::Backward);
     }
 
     /// The same walk without its borrows, for an iterator that owns its entries.
     #[inline]
-    pub(super) fn detach(self) -> Walk<'static> {
+    pub(super) fn detach(mut self) -> Walk<'static> {
+        self.give_back();
         let [front, back] = [self.front, self.back].map(|end| End {
             listed: &[],
             ready: end.ready,
@@ -153,7 +231,7 @@ impl<'a> Walk<'a> {
             is_found: end.is_found,
         });
         Walk {
-            ranks: self.ranks,
+            between: self.between,
             front,
             back,
         }
@@ -164,7 +242,8 @@ impl<'a> Walk<'a> {
         if self.front.is_found && count <= SHORT_SKIP {
             (0..count).for_each(|_| _ = self.next(entries));
         } else if count > 0 {
-            self.ranks.nth(count - 1);
+            self.give_back();
+            self.between.nth(count - 1);
             self.front = End::default();
         }
     }
@@ -174,7 +253,8 @@ impl<'a> Walk<'a> {
         if self.back.is_found && count <= SHORT_SKIP {
             (0..count).for_each(|_| _ = self.next_back(entries));
         } else if count > 0 {
-            self.ranks.nth_back(count - 1);
+            self.give_back();
+            self.between.nth_back(count - 1);
             self.back = End::default();
         }
     }
@@ -182,8 +262,9 @@ impl<'a> Walk<'a> {
     /// Drops the ranks before a gap.
     #[inline(always)]
     pub(super) fn start_at(&mut self, (rank, cursor): (usize, Cursor)) {
-        if rank >= self.ranks.start {
-            self.ranks.start = rank.min(self.ranks.end);
+        self.give_back();
+        if rank >= self.between.start {
+            self.between.start = rank.min(self.between.end);
             self.front = End::at(cursor);
         }
     }
@@ -191,14 +272,16 @@ impl<'a> Walk<'a> {
     /// Drops the ranks after a gap.
     #[inline(always)]
     pub(super) fn end_at(&mut self, (rank, cursor): (usize, Cursor)) {
-        if rank <= self.ranks.end {
-            self.ranks.end = rank.max(self.ranks.start);
+        self.give_back();
+        if rank <= self.between.end {
+            self.between.end = rank.max(self.between.start);
             self.back = End::at(cursor);
         }
     }
 
     #[inline(always)]
     pub(super) fn finish(&mut self) {
-        self.ranks.start = self.ranks.end;
+        let end = self.ranks().end;
+        *self = Self::new(end..end);
     }
 }

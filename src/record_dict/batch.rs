@@ -5,12 +5,32 @@
 use smallvec::SmallVec;
 
 use super::RecordDict;
-use crate::store::{Handle, Layout, NIL};
-
-/// Enough keys to keep the memory system busy.
-const BATCH: usize = 32;
+use crate::store::{BATCH, Handle, Layout, NIL};
 
 impl<L: Layout> RecordDict<L> {
+    /// Starts loading what the next few lookups will read, if they are for the
+    /// records of `queue` in turn. Each call takes each of them one step further.
+    #[inline(always)]
+    pub(crate) fn prefetch_queue(&self, queue: &[Handle]) {
+        let Some(&[near, _, middle, _, far, _, farthest]) = queue.first_chunk() else {
+            return;
+        };
+        let (table, records) = (&self.table, &self.records);
+        records.prefetch(farthest);
+        table.prefetch(records.cached_hash(far));
+        records.prefetch(table.candidate(records.cached_hash(middle)));
+        self.prefetch_second(records.cached_hash(near));
+    }
+
+    /// A third of the keys are not first in their chain.
+    #[inline(always)]
+    fn prefetch_second(&self, hash: u32) {
+        let (head, records) = (self.table.candidate(hash), &self.records);
+        if head != NIL && records.cached_hash(head) != hash {
+            records.prefetch(records.next_in_chain(head));
+        }
+    }
+
     /// Calls `write` with each item and its key's hash, once the item's bucket
     /// is on its way.
     #[inline]
@@ -76,27 +96,17 @@ impl<K: Iterator<Item: AsRef<[u8]>>> Lookups<K> {
     }
 
     fn refill<L: Layout>(&mut self, dict: &RecordDict<L>) {
-        let records = &dict.records;
         let mut batch: SmallVec<[(u32, K::Item); BATCH]> = SmallVec::new();
         for key in self.keys.by_ref().take(BATCH) {
             let hash = dict.hash(key.as_ref());
             dict.table.prefetch(hash);
             batch.push((hash, key));
         }
-        for ((hash, _), head) in batch.iter().zip(&mut self.found) {
-            *head = dict.table.candidate(*hash);
-            if *head != NIL {
-                records.prefetch(*head);
-            }
+        for &(hash, _) in &batch {
+            dict.records.prefetch(dict.table.candidate(hash));
         }
-        // A third of the keys are not first in their chain.
-        for ((hash, _), &head) in batch.iter().zip(&self.found) {
-            if head != NIL && records.cached_hash(head) != *hash {
-                let second = records.next_in_chain(head);
-                if second != NIL {
-                    records.prefetch(second);
-                }
-            }
+        for &(hash, _) in &batch {
+            dict.prefetch_second(hash);
         }
         for ((hash, key), found) in batch.iter().zip(&mut self.found) {
             *found = dict.find(*hash, key.as_ref()).unwrap_or(NIL);

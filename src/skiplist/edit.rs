@@ -7,7 +7,7 @@ use super::search::{Gap, Path, Stop};
 use super::towers::{HEADER, Link, MAX_LEVEL, Towers};
 use crate::Encoding;
 use crate::order::{Cursor, Cut, Direction, Order};
-use crate::store::{Handle, NIL, OUT_OF_CACHE, Records};
+use crate::store::{Handle, NIL, Records, are_neighbours};
 
 impl Towers {
     /// Links `node` into `gap`, which a search reached along `path`.
@@ -116,7 +116,7 @@ impl Towers {
 impl Order for Towers {
     const ENCODING: Encoding = Encoding::SkipList;
 
-    const READS_AHEAD_FROM: usize = OUT_OF_CACHE;
+    type Vacancy = ();
 
     fn new(seed: u64) -> Self {
         Self::with_seed(seed)
@@ -150,7 +150,9 @@ impl Order for Towers {
     }
 
     #[doc(alias = "zslInsert")]
-    fn link(&mut self, records: &mut Records<Self>, node: Handle) {
+    fn prepare(&mut self, _: &Records<Self>, _: f64, _: &[u8]) {}
+
+    fn link(&mut self, records: &mut Records<Self>, node: Handle, (): ()) {
         let mut path = Path::from_elem(Stop::HEADER, self.level);
         let stops = path.as_mut_slice();
         let gap = self.locate(
@@ -188,7 +190,7 @@ impl Order for Towers {
             self.retarget(records, node);
         } else {
             self.unlink(records, node);
-            self.link(records, node);
+            self.link(records, node, ());
         }
     }
 
@@ -231,7 +233,8 @@ impl Order for Towers {
 
     #[inline]
     fn read_ahead(&self, records: &Records<Self>, ranks: Range<usize>, from: Cursor, _: Direction) {
-        if !Self::is_in_memory_order(records, from as Handle) {
+        let node = from as Handle;
+        if node == NIL || !are_neighbours(node, records.forward(node)) {
             self.prefetch_ranks(records, ranks.start as u32..ranks.end as u32);
         }
     }

@@ -90,7 +90,7 @@ impl SkipList {
     /// If `score` is NaN or the entry does not fit.
     pub fn try_insert(&mut self, member: impl AsRef<[u8]>, score: f64) -> Result<(), InsertError> {
         let node = push(&mut self.records, member.as_ref(), score)?;
-        self.towers.link(&mut self.records, node);
+        self.towers.link(&mut self.records, node, ());
         Ok(())
     }
 

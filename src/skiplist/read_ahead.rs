@@ -11,18 +11,9 @@ use smallvec::SmallVec;
 
 use super::search::Gap;
 use super::towers::Towers;
-use crate::store::{Handle, NIL, Records};
+use crate::store::{NIL, Records};
 
 impl Towers {
-    /// Whether the nodes around this one were stored in order, as after ascending
-    /// inserts or a load. The processor then reads ahead by itself.
-    #[inline]
-    pub(super) fn is_in_memory_order(records: &Records<Self>, node: Handle) -> bool {
-        /// A few records' worth of handles.
-        const NEAR: Handle = 128;
-        node != NIL && node.abs_diff(records.forward(node)) < NEAR
-    }
-
     /// Starts loading the nodes at `ranks`, which is not empty.
     pub(super) fn prefetch_ranks(&self, records: &Records<Self>, ranks: Range<u32>) {
         let mut gaps: SmallVec<[Gap; 48]> = SmallVec::new();

@@ -6,6 +6,7 @@ use super::SkipList;
 use super::towers::Towers;
 use crate::error::or_panic;
 use crate::order::{Cursor, Cut, Direction, Indexed, IntoIter, Iter, Order, OrderIndex, Sequence};
+use crate::store::OUT_OF_CACHE;
 use crate::{Element, Sds};
 
 impl OrderIndex for SkipList {}
@@ -43,7 +44,7 @@ impl Sequence for SkipList {
 
     #[inline]
     fn reads_ahead(&self) -> bool {
-        self.len() >= Towers::READS_AHEAD_FROM
+        self.len() >= OUT_OF_CACHE
     }
 
     #[inline]

@@ -32,5 +32,16 @@ pub(crate) type Handle = u32;
 /// prefetching pays for its instructions.
 pub(crate) const OUT_OF_CACHE: usize = 1 << 15;
 
+/// How many lookups to start before waiting for the first: enough to keep the
+/// memory system busy.
+pub(crate) const BATCH: usize = 32;
+
+/// Whether two records lie within a few of each other, as after ascending inserts
+/// or a load. The processor then reads ahead by itself.
+#[inline(always)]
+pub(crate) fn are_neighbours(left: Handle, right: Handle) -> bool {
+    left.abs_diff(right) < 128
+}
+
 /// The handle of no node: a null link.
 pub(crate) const NIL: Handle = Handle::MAX;

@@ -3,10 +3,10 @@
 use alloc::boxed::Box;
 use core::ops::Range;
 
-use crate::order::{Cursor, Cut, Direction, Listed, Order, Sequence};
+use crate::order::{Cursor, Cut, Direction, Order, Sequence};
 use crate::record_dict::RecordDict;
 use crate::settings::Settings;
-use crate::store::{Handle, NIL};
+use crate::store::{BATCH, Handle, NIL, OUT_OF_CACHE};
 use crate::{CapacityError, Element, Encoding};
 
 #[derive(Clone)]
@@ -44,9 +44,10 @@ impl<O: Order> Large<O> {
         member: &[u8],
         score: f64,
     ) -> Result<(), CapacityError> {
+        let vacancy = self.order.prepare(&self.dict.records, score, member);
         let node = self.dict.add(hash, member, &[])?;
         self.dict.records.set_score(node, score);
-        self.order.link(&mut self.dict.records, node);
+        self.order.link(&mut self.dict.records, node, vacancy);
         Ok(())
     }
 
@@ -54,17 +55,31 @@ impl<O: Order> Large<O> {
     /// handle that the other had.
     #[inline]
     pub(super) fn remove(&mut self, node: Handle) -> Option<Handle> {
+        self.look_down_the_queue(node);
         self.order.unlink(&mut self.dict.records, node);
         let from = self.dict.remove(node)?;
         self.order.moved(&mut self.dict.records, from, node);
         Some(from)
     }
 
+    #[inline]
+    pub(super) fn rescore(&mut self, node: Handle, score: f64) {
+        self.look_down_the_queue(node);
+        self.order.rescore(&mut self.dict.records, node, score);
+        self.dict.step();
+    }
+
+    #[inline(always)]
+    fn look_down_the_queue(&self, node: Handle) {
+        if self.dict.len() >= OUT_OF_CACHE {
+            self.dict
+                .prefetch_queue(self.order.queued_after(&self.dict.records, node));
+        }
+    }
+
     /// Removes a batch of neighbours for each search, and waits for their
     /// buckets together.
     pub(super) fn remove_ranks(&mut self, mut ranks: Range<usize>) {
-        const BATCH: usize = 32;
-
         let mut batch = [NIL; BATCH];
         while !ranks.is_empty() {
             let mut nodes = &mut batch[..ranks.len().min(BATCH)];
@@ -99,7 +114,7 @@ impl<O: Order> Sequence for Large<O> {
         self.dict.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn select(&self, rank: usize) -> Cursor {
         self.order.select(&self.dict.records, rank)
     }
@@ -122,8 +137,8 @@ impl<O: Order> Sequence for Large<O> {
     }
 
     #[inline(always)]
-    fn listed(&self, cursor: Cursor, direction: Direction) -> &[Listed] {
-        self.order.listed(cursor, direction)
+    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
+        self.order.lend(cursor, most, direction)
     }
 
     #[inline(always)]
@@ -133,7 +148,7 @@ impl<O: Order> Sequence for Large<O> {
 
     #[inline(always)]
     fn reads_ahead(&self) -> bool {
-        self.length() >= O::READS_AHEAD_FROM
+        self.length() >= OUT_OF_CACHE
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use core::iter::{self, FusedIterator};
 
 use rand::{Rng, RngExt};
 
-use super::compact::decode;
+use super::compact::{Compact, decode};
 use super::{Repr, ZSet};
 use crate::order::{Order, Sequence};
 use crate::pairs::Name;
@@ -12,15 +12,22 @@ use crate::record_dict::Lookups;
 use crate::store::Records;
 use crate::{Element, OrderIndex, SkipList, dict};
 
+impl Compact {
+    #[inline]
+    fn score(&self, member: &[u8]) -> Option<f64> {
+        Some(decode(self.pairs.find(Name::new(member))?.value))
+    }
+}
+
 impl<I: OrderIndex> ZSet<I> {
     /// A member's score, in O(1) time.
     #[doc(alias = "ZSCORE", alias = "zsetScore")]
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn score(&self, member: impl AsRef<[u8]>) -> Option<f64> {
         let member = member.as_ref();
         match &self.repr {
-            Repr::Compact(set) => Some(decode(set.pairs.find(Name::new(member))?.value)),
+            Repr::Compact(set) => set.score(member),
             Repr::Large(set) => set.dict.read(member, Records::score),
         }
     }

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::{IntoIter, Iter, Repr, ZSet};
 use crate::error::or_panic;
-use crate::order::{Cursor, Cut, Direction, Listed, Sequence};
+use crate::order::{Cursor, Cut, Direction, Sequence};
 use crate::store::Handle;
 use crate::{Element, OrderIndex, Sds};
 
@@ -15,7 +15,7 @@ impl<I: OrderIndex> Sequence for ZSet<I> {
         self.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn select(&self, rank: usize) -> Cursor {
         match &self.repr {
             Repr::Compact(set) => set.select(rank),
@@ -48,10 +48,10 @@ impl<I: OrderIndex> Sequence for ZSet<I> {
     }
 
     #[inline(always)]
-    fn listed(&self, cursor: Cursor, direction: Direction) -> &[Listed] {
+    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
         match &self.repr {
-            Repr::Compact(set) => set.listed(cursor, direction),
-            Repr::Large(set) => set.listed(cursor, direction),
+            Repr::Compact(set) => set.lend(cursor, most, direction),
+            Repr::Large(set) => set.lend(cursor, most, direction),
         }
     }
 

@@ -3,7 +3,7 @@
 use super::compact::decode;
 use super::{Flags, Outcome, Repr, ZSet};
 use crate::error::nan_or_panic;
-use crate::order::{Order, check_score};
+use crate::order::check_score;
 use crate::pairs::Name;
 use crate::{CapacityError, Element, InsertError, NanScore, OrderIndex, Sds};
 
@@ -54,10 +54,7 @@ impl<I: OrderIndex> ZSet<I> {
                 new = decide(old)?;
                 match (node, new) {
                     (None, Some(score)) => set.add(hash, member, score)?,
-                    (Some(node), Some(score)) if new != old => {
-                        set.order.rescore(&mut set.dict.records, node, score);
-                        set.dict.step();
-                    }
+                    (Some(node), Some(score)) if new != old => set.rescore(node, score),
                     _ => set.dict.step(),
                 }
             }
