@@ -56,8 +56,9 @@ impl<O: Order> Large<O> {
     #[inline]
     pub(super) fn remove(&mut self, node: Handle) -> Option<Handle> {
         self.look_down_the_queue(node);
+        self.dict.unlink(node);
         self.order.unlink(&mut self.dict.records, node);
-        let from = self.dict.remove(node)?;
+        let from = self.dict.free_unlinked(node)?;
         self.order.moved(&mut self.dict.records, from, node);
         Some(from)
     }
