@@ -46,6 +46,7 @@
 //! ```
 
 mod build;
+mod compress;
 mod decode;
 mod elements;
 mod encode;

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 
 use crc_fast::Digest;
 
+use super::compress::compress;
 use super::format::{CHUNK, CRC, prefix};
-use super::input::room_for;
 use crate::integer;
 
 /// Shorter strings are not compressed. Redis starts at 21 bytes, but each call
-/// of the compressor clears a large table, which would cost more than the rest
+/// of the compressor clears a table, which would cost more than the rest
 /// of a small key put together.
 const MIN_COMPRESSED: usize = 512;
 /// Compression is kept only if it saves this much.
@@ -87,16 +87,15 @@ impl<W: Write> Output<W> {
     #[doc(alias = "rdbSaveLzfStringObject")]
     fn try_compressed(&mut self, text: &[u8]) -> io::Result<bool> {
         let mut scratch = core::mem::take(&mut self.compressed);
-        let room = room_for(&mut scratch, text.len() - MIN_SAVING);
-        let packed = lzf_rust::compress(text, room).ok();
-        if let Some(packed) = packed {
+        let is_smaller = compress(text, text.len() - MIN_SAVING, &mut scratch);
+        if is_smaller {
             self.byte(prefix::LZF);
-            self.length(packed as u64);
+            self.length(scratch.len() as u64);
             self.length(text.len() as u64);
-            self.body(&room[..packed])?;
+            self.body(&scratch)?;
         }
         self.compressed = scratch;
-        Ok(packed.is_some())
+        Ok(is_smaller)
     }
 
     #[inline]

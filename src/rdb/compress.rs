@@ -1,0 +1,144 @@
+//! LZF, the compression of RDB strings. Its output is a series of these:
+//!
+//! ```text
+//! 000LLLLL  bytes ...                  L + 1 bytes as they are
+//! LLLDDDDD  DDDDDDDD                   repeat L + 2 bytes from D + 1 back
+//! 111DDDDD  LLLLLLLL  DDDDDDDD         the same, for L + 9 bytes
+//! ```
+//!
+//! The `lzf-rust` crate expands it. That crate's compressor clears 256 KiB for
+//! every string, which takes several times as long as Redis needs to save one.
+
+use alloc::vec::Vec;
+use core::{iter, mem};
+
+const MAX_LITERALS: usize = 32;
+const MAX_REPEAT: usize = 255 + 9;
+const DISTANCE_BITS: u32 = 13;
+const MAX_DISTANCE: usize = 1 << DISTANCE_BITS;
+
+/// Compresses `text` into `out`, and says whether that took at most `limit` bytes.
+#[doc(alias = "lzf_compress")]
+pub(super) fn compress(text: &[u8], limit: usize, out: &mut Vec<u8>) -> bool {
+    out.clear();
+    // The low bits of where each hash of three bytes was last seen. They only
+    // suggest a repeat, so a stale or colliding one does no harm.
+    let mut seen = [0_u16; MAX_DISTANCE];
+    let (mut written, mut at) = (0, 0);
+    // A repeat has at least three bytes.
+    let three_at = |at: usize| Some(u32::from_le_bytes(*text.get(at..)?.first_chunk()?) << 8);
+    while let Some(three) = three_at(at) {
+        let hash = three.wrapping_mul(0x9E37_79B1);
+        let slot = &mut seen[(hash >> (u32::BITS - DISTANCE_BITS)) as usize];
+        let distance = usize::from((at as u16).wrapping_sub(mem::replace(slot, at as u16)));
+        if three_at(at - distance) == Some(three) && (1..=MAX_DISTANCE).contains(&distance) {
+            let ahead = &text[at..text.len().min(at + MAX_REPEAT)];
+            let len = common_prefix(&text[at - distance..], ahead);
+            push_literals(out, &text[written..at]);
+            push_repeat(out, len, distance);
+            at += len;
+            written = at;
+        } else if at - written < 256 {
+            at += 1;
+        } else {
+            // Hurry through what is proving incompressible.
+            at += (1 + (at - written) / 256).min(17);
+        }
+    }
+    let rest = &text[written..];
+    let fits = out.len() + rest.len() + rest.len().div_ceil(MAX_LITERALS) <= limit;
+    if fits {
+        push_literals(out, rest);
+    }
+    fits
+}
+
+/// Compares a word at a time.
+#[inline]
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let mut len = 0;
+    for (&a, &b) in iter::zip(a.as_chunks().0, b.as_chunks().0) {
+        match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
+            0 => len += 8,
+            difference => return len + difference.trailing_zeros() as usize / 8,
+        }
+    }
+    let rest = iter::zip(&a[len..], &b[len..]);
+    len + rest.take_while(|(a, b)| a == b).count()
+}
+
+#[inline]
+fn push_literals(out: &mut Vec<u8>, bytes: &[u8]) {
+    for run in bytes.chunks(MAX_LITERALS) {
+        out.push(run.len() as u8 - 1);
+        out.extend_from_slice(run);
+    }
+}
+
+#[inline]
+fn push_repeat(out: &mut Vec<u8>, len: usize, distance: usize) {
+    let [high, low] = (distance as u16 - 1).to_be_bytes();
+    match len {
+        ..9 => out.extend_from_slice(&[(len as u8 - 2) << 5 | high, low]),
+        _ => out.extend_from_slice(&[0b111 << 5 | high, (len - 9) as u8, low]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::SmallRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    /// Checks that `text` comes back and that the limit is exact. Returns the size.
+    fn round_trip(text: &[u8]) -> usize {
+        let mut out = Vec::new();
+        assert!(compress(text, usize::MAX, &mut out));
+        assert!(lzf_rust::decompress_into_vec(&out, text.len()).unwrap() == text);
+        let size = out.len();
+        assert!(compress(text, size, &mut out));
+        assert!(size == 0 || !compress(text, size - 1, &mut out));
+        size
+    }
+
+    #[test]
+    fn every_length_of_repeat_comes_back() {
+        for len in 0..3 * MAX_REPEAT {
+            let size = round_trip(&alloc::vec![7; len]);
+            assert!(size <= 5 + 3 * len.div_ceil(MAX_REPEAT), "{len}: {size}");
+        }
+    }
+
+    #[test]
+    fn a_repeat_reaches_back_exactly_as_far_as_the_format_allows() {
+        let marker: Vec<u8> = (1..=100).collect();
+        let size_at = |distance: usize| {
+            let gap = alloc::vec![0; distance - marker.len()];
+            round_trip(&[&marker[..], &gap, &marker].concat())
+        };
+        assert!(size_at(MAX_DISTANCE) + 90 < size_at(MAX_DISTANCE + 1));
+        // The positions that are remembered wrap around here.
+        size_at(1 << 16);
+        size_at((1 << 16) + 1);
+    }
+
+    #[test]
+    fn mixtures_of_noise_and_repeats_come_back() {
+        let mut rng = SmallRng::seed_from_u64(1);
+        for letters in [1, 3, 15, 255] {
+            let mut text = alloc::vec![0];
+            while text.len() < 200_000 {
+                let longest = 1 << rng.random_range(0..12);
+                let len = rng.random_range(0..=longest);
+                if rng.random() {
+                    text.extend((0..len).map(|_| rng.random_range(0..=letters)));
+                } else {
+                    let from = text.len() - rng.random_range(1..=text.len().min(10_000));
+                    (from..from + len).for_each(|at| text.push(text[at]));
+                }
+            }
+            assert!(round_trip(&text) < text.len());
+        }
+    }
+}
