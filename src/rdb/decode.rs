@@ -72,7 +72,7 @@ impl<R: Read> Decoder<R> {
                 let head = input.string_head()?;
                 record.encoding = head.encoding();
                 if self.build {
-                    record.value = Some(Value::String(input.string_body(head)?.into()));
+                    record.value = Some(Value::String(input.owned_string_body(head)?));
                 } else {
                     input.skip_string_body(head)?;
                 }

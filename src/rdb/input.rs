@@ -6,8 +6,9 @@ use std::io::{self, Read};
 
 use crc_fast::Digest;
 
-use super::format::{CRC, prefix};
+use super::format::{CHUNK, CRC, prefix};
 use super::{Error, ErrorKind};
+use crate::Sds;
 use crate::listpack::entry::int_from_le;
 
 /// The most that LZF can expand: a reference of 3 bytes stands for 264.
@@ -225,10 +226,39 @@ impl<R: Read> Input<R> {
         self.bytes(packed)?;
         let packed = &self.buffer[self.start - packed..self.start];
         let text = room_for(&mut self.expanded, len);
-        match lzf_rust::decompress(packed, text) {
-            Ok(written) if written == len => Ok(text),
-            _ => Err(ErrorKind::Corrupt("a string is not valid LZF of its length").at(at)),
+        decompress(packed, text, at)?;
+        Ok(text)
+    }
+
+    /// Like [`string_body`](Self::string_body), to keep. A long one goes straight to its own allocation.
+    #[inline]
+    pub(super) fn owned_string_body(&mut self, head: StringHead) -> Result<Sds, Error> {
+        match head {
+            StringHead::Raw { len } if len > CHUNK => self.long_string(len),
+            StringHead::Lzf { packed, len } if len > CHUNK => {
+                let at = self.offset();
+                let packed = self.bytes(packed)?;
+                let mut text = Sds::with_capacity(len);
+                text.resize(len, 0);
+                decompress(packed, &mut text, at)?;
+                Ok(text)
+            }
+            _ => self.string_body(head).map(Sds::from),
         }
+    }
+
+    fn long_string(&mut self, len: usize) -> Result<Sds, Error> {
+        let mut text = Sds::new();
+        while text.len() < len {
+            let left = len - text.len();
+            let part = self.bytes(left.min(CHUNK))?;
+            // `len` may be a lie, so only bytes that have come earn more room.
+            if part.len() > text.spare_capacity() {
+                text.reserve_exact(left.min(text.len().max(CHUNK)));
+            }
+            text.extend_from_slice(part);
+        }
+        Ok(text)
     }
 
     /// Passes over the string whose head has just been read, without expanding it.
@@ -254,9 +284,17 @@ impl<R: Read> Input<R> {
     }
 }
 
+/// Fills `text` from the compressed bytes that were at offset `at`.
+fn decompress(packed: &[u8], text: &mut [u8], at: u64) -> Result<(), Error> {
+    match lzf_rust::decompress(packed, text) {
+        Ok(written) if written == text.len() => Ok(()),
+        _ => Err(ErrorKind::Corrupt("a string is not valid LZF of its length").at(at)),
+    }
+}
+
 /// The first `len` bytes of a scratch buffer, which is zeroed only as it grows.
 #[inline]
-pub(super) fn room_for(scratch: &mut Vec<u8>, len: usize) -> &mut [u8] {
+fn room_for(scratch: &mut Vec<u8>, len: usize) -> &mut [u8] {
     if scratch.len() < len {
         scratch.resize(len, 0);
     }

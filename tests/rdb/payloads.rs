@@ -122,6 +122,26 @@ fn long_strings_are_compressed_if_that_saves_room() {
 }
 
 #[test]
+fn a_long_string_comes_back_whole_with_no_room_to_spare() {
+    // The reader takes 128 KiB at a time.
+    for len in [
+        128 << 10,
+        (128 << 10) + 1,
+        256 << 10,
+        (512 << 10) + 1,
+        700_000,
+    ] {
+        let text: Vec<u8> = (0..len).map(|at| (at % 251) as u8).collect();
+        for payload in [rdb::dump(&text), rdb::dump_uncompressed(&text)] {
+            let Ok(Value::String(string)) = rdb::restore(&payload) else {
+                panic!("{len} bytes were not restored");
+            };
+            assert!(string == text[..] && string.capacity() == len, "{len}");
+        }
+    }
+}
+
+#[test]
 fn limits_choose_the_encoding_as_in_redis() {
     let few = options(Limits {
         max_entries: 1,
