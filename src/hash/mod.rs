@@ -42,7 +42,7 @@ use crate::pairs::{Name, Pairs};
 use crate::record_dict::RecordDict;
 use crate::settings::Settings;
 use crate::store::Layout;
-use crate::{Builder, Encoding, Limits, ResizePolicy};
+use crate::{Builder, Element, Encoding, Limits, ResizePolicy};
 
 pub use inspect::Tables;
 pub use iter::{IntoIter, Iter, Keys, Values};
@@ -203,20 +203,24 @@ impl Hash {
     #[doc(alias = "hashTypeConvert")]
     #[cold]
     fn convert(&mut self, additional: usize) {
+        self.repr = Repr::Large(self.to_dict(additional));
+    }
+
+    fn to_dict(&self, additional: usize) -> Box<RecordDict<Field>> {
         let capacity = self.len().saturating_add(additional);
         let mut dict = RecordDict::new(self.settings.hasher(), self.settings.policy(), capacity);
         for (field, value) in self.iter() {
             dict.add(dict.hash(&field), &field, &value)
                 .expect("a listpack fits in a dict");
         }
-        self.repr = Repr::Large(Box::new(dict));
+        Box::new(dict)
     }
 
     /// Gives back spare memory, and returns to a listpack if the contents are
     /// within the limits. Removing fields never does the latter. O(n).
     pub fn shrink_to_fit(&mut self) {
         if let Repr::Large(_) = self.repr
-            && let Some(pairs) = self.to_pairs()
+            && let Some(pairs) = self.to_pairs(self.iter())
         {
             self.repr = Repr::Compact(pairs);
         }
@@ -226,9 +230,13 @@ impl Hash {
         }
     }
 
-    fn to_pairs(&self) -> Option<Pairs> {
+    /// Packs this hash's `entries` in the order given, unless they pass its limits.
+    fn to_pairs<'a>(
+        &self,
+        entries: impl Iterator<Item = (Element<'a>, Element<'a>)>,
+    ) -> Option<Pairs> {
         let (mut pairs, limits) = (Pairs::default(), self.limits());
-        for (field, value) in self {
+        for (field, value) in entries {
             let longest = field.len().max(value.len());
             if !limits.allow(self.len(), longest) || !pairs.has_room(field.len() + value.len()) {
                 return None;

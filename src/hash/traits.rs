@@ -2,8 +2,9 @@
 
 use core::fmt;
 
-use super::Hash;
+use super::{Hash, Repr};
 use crate::error::or_panic;
+use crate::pairs::MAX_SEARCHES;
 
 #[cfg(feature = "std")]
 impl Default for Hash {
@@ -19,10 +20,18 @@ impl fmt::Debug for Hash {
     }
 }
 
-/// Compares fields and values, whatever the order, encodings and limits.
+/// Compares fields and values, whatever the order, encodings and limits. O(n).
 impl PartialEq for Hash {
     fn eq(&self, other: &Self) -> bool {
-        self.len() == other.len() && other.get_many(self.keys()).eq(self.values().map(Some))
+        let is_within = |other: &Self| other.get_many(self.keys()).eq(self.values().map(Some));
+        match other.repr {
+            _ if self.len() != other.len() => false,
+            Repr::Compact(_) if other.len() > MAX_SEARCHES => is_within(&Self {
+                repr: Repr::Large(other.to_dict(0)),
+                settings: other.settings.clone(),
+            }),
+            _ => is_within(other),
+        }
     }
 }
 

@@ -27,6 +27,11 @@ use crate::listpack::{EMPTY, END, HEADER, write_header};
 use crate::packed::MAX_BYTES;
 use index::{OVERHANG, SLOT, TRAILER};
 
+/// Raised limits let a listpack grow long, and every search of it is linear. An
+/// operation that needs more searches than this, among more pairs than this,
+/// goes by way of a dict. Under the default limits none does.
+pub(crate) const MAX_SEARCHES: usize = crate::Limits::HASH.max_entries;
+
 /// Holds no allocation while it is empty.
 #[derive(Clone, Default)]
 pub(crate) struct Pairs {

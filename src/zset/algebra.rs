@@ -1,11 +1,13 @@
 //! Union, intersection and difference.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
-use super::ZSet;
+use super::{Repr, ZSet};
 use crate::error::or_panic;
+use crate::pairs::MAX_SEARCHES;
 use crate::settings::Settings;
-use crate::{Element, OrderIndex, SkipList};
+use crate::{CapacityError, Element, InsertError, OrderIndex, SkipList};
 
 /// How a member's scores from several sets become one.
 #[doc(alias = "AGGREGATE")]
@@ -97,15 +99,36 @@ impl<I: OrderIndex> ZSet<I> {
     /// feature, also if there is no input to take a hash key from.
     #[doc(alias = "ZUNION", alias = "ZUNIONSTORE")]
     #[must_use]
+    #[track_caller]
     pub fn union<'a>(
         inputs: impl IntoIterator<Item: Into<Weighted<'a, I>>>,
         aggregate: Aggregate,
     ) -> Self {
+        or_panic(Self::try_union(inputs, aggregate))
+    }
+
+    /// Like [`union`](Self::union), but never panics at a capacity limit. An
+    /// intersection or a difference cannot outgrow its inputs.
+    ///
+    /// # Errors
+    ///
+    /// If the result does not fit.
+    ///
+    /// # Panics
+    ///
+    /// Without the `std` feature, if there is no input to take a hash key from.
+    pub fn try_union<'a>(
+        inputs: impl IntoIterator<Item: Into<Weighted<'a, I>>>,
+        aggregate: Aggregate,
+    ) -> Result<Self, CapacityError> {
         let (mut result, inputs) = Self::prepare(inputs);
         result.reserve(inputs.last().map_or(0, |largest| largest.set.len()));
         let entries = inputs.into_iter().flat_map(Weighted::entries);
-        or_panic(result.merge(entries, |so_far, next| aggregate.apply(so_far, next)));
-        result
+        match result.merge(entries, |so_far, next| aggregate.apply(so_far, next)) {
+            Ok(()) => Ok(result),
+            Err(InsertError::Capacity(error)) => Err(error),
+            Err(InsertError::NanScore) => unreachable!("a NaN counts as 0"),
+        }
     }
 
     /// The members of all of `inputs`, in O(N K + M log M) time for K inputs, N
@@ -145,10 +168,19 @@ impl<I: OrderIndex> ZSet<I> {
         let Some((smallest, others)) = inputs.split_first() else {
             return 0;
         };
-        let common = smallest
-            .unordered()
-            .filter(|(member, _)| others.iter().all(|set| set.contains(member)));
-        common.take(limit).count()
+        // A low limit is often reached before indexing a listpack would pay.
+        let mut members = smallest.unordered().map(|(member, _)| member);
+        let early = (members.by_ref().take(MAX_SEARCHES))
+            .filter(|member| others.iter().all(|set| set.contains(member)))
+            .take(limit)
+            .count();
+        let left = smallest.len().saturating_sub(MAX_SEARCHES);
+        if early == limit || left == 0 {
+            return early;
+        }
+        let others: Vec<_> = others.iter().map(|set| set.indexed_for(left)).collect();
+        let common = members.filter(|member| others.iter().all(|set| set.contains(member)));
+        early + common.take(limit - early).count()
     }
 
     /// The entries of the first of `inputs` whose members are in no other, in
@@ -169,7 +201,7 @@ impl<I: OrderIndex> ZSet<I> {
         // from a copy. A removal costs about four lookups.
         let removals: usize = others.iter().map(|set| set.len()).sum();
         if removals.saturating_mul(4) < first.len().saturating_mul(others.len()) {
-            result = first.clone();
+            result = first.indexed_for(removals).into_owned();
             for (member, _) in others.iter().flat_map(|set| set.unordered()) {
                 result.remove(member);
             }
@@ -203,6 +235,17 @@ impl<I: OrderIndex> ZSet<I> {
         Self::with_settings(model.map_or(Settings::DEFAULT, |set| set.settings.clone()))
     }
 
+    /// This set, or a copy with a dict if it is too long a listpack to search
+    /// that many times.
+    #[inline]
+    fn indexed_for(&self, searches: usize) -> Cow<'_, Self> {
+        let mut set = Cow::Borrowed(self);
+        if matches!(self.repr, Repr::Compact(_)) && searches.min(self.len()) > MAX_SEARCHES {
+            set.to_mut().convert(0);
+        }
+        set
+    }
+
     /// Looks `entries` up in this set. `rescore` is given an entry's score and
     /// the one found here, and drops the entry by returning `None`.
     fn filter(
@@ -210,7 +253,8 @@ impl<I: OrderIndex> ZSet<I> {
         entries: &mut Vec<(Element<'_>, f64)>,
         rescore: impl Fn(f64, Option<f64>) -> Option<f64>,
     ) {
-        let found = self.scores(entries.iter().map(|(member, _)| member));
+        let set = self.indexed_for(entries.len());
+        let found = set.scores(entries.iter().map(|(member, _)| member));
         *entries = (entries.iter().zip(found))
             .filter_map(|(&(member, score), found)| Some((member, rescore(score, found)?)))
             .collect();

@@ -4,12 +4,13 @@
 use alloc::vec::Vec;
 
 use super::{Large, Repr, ZSet};
-use crate::order::{Order, Sequence, check_score};
+use crate::order::{Order, Sequence, check_score, compare};
+use crate::pairs::MAX_SEARCHES;
 use crate::store::Handle;
 use crate::{InsertError, OrderIndex};
 
 /// Each write to a listpack shifts its tail. A batch of more entries than this
-/// goes by way of the large form, even if the result is a listpack again.
+/// may go by way of the large form, even if the result is a listpack again.
 const LISTPACK_BATCH: usize = 128;
 
 impl<I: OrderIndex> ZSet<I> {
@@ -41,14 +42,15 @@ impl<I: OrderIndex> ZSet<I> {
         loop {
             // Counting what is done lets a batch of unknown size switch too.
             let batch = done.saturating_add(entries.size_hint().0);
-            if batch > self.len() / 2 {
-                if let Repr::Large(set) = &mut self.repr {
-                    return set.merge(entries, combine);
-                } else if batch > LISTPACK_BATCH {
+            let half = self.len() / 2;
+            match &mut self.repr {
+                Repr::Large(set) if batch > half => return set.merge(entries, combine),
+                Repr::Compact(_) if batch > half.clamp(LISTPACK_BATCH, MAX_SEARCHES) => {
                     let result = self.convert(0).merge(entries, combine);
                     self.compact_if_small();
                     return result;
                 }
+                _ => {}
             }
             let Some((member, score)) = entries.next() else {
                 return Ok(());
@@ -94,19 +96,31 @@ impl<O: Order> Large<O> {
         let nodes = (0..self.dict.len()).map(|_| self.order.step(&self.dict.records, &mut cursor));
         let mut unsorted = Unsorted {
             nodes: nodes.collect(),
+            in_order: true,
             set: self,
         };
-        let Unsorted { set, nodes } = &mut unsorted;
+        let Unsorted {
+            set,
+            nodes,
+            in_order,
+        } = &mut unsorted;
         set.dict
             .write_batched(entries, |dict, hash, member, &score| {
                 let mut score = check_score(score)?;
                 let node = match dict.find(hash, member) {
                     Some(node) => {
+                        *in_order = false;
                         score = check_score(combine(dict.records.score(node), score))?;
                         node
                     }
                     None => {
                         let node = dict.add(hash, member, &[])?;
+                        let records = &dict.records;
+                        let follows = |&last: &Handle| {
+                            compare(records.score(last), score, || records.key(last).cmp(member))
+                                .is_lt()
+                        };
+                        *in_order = *in_order && nodes.last().is_none_or(follows);
                         nodes.push(node);
                         node
                     }
@@ -123,11 +137,17 @@ struct Unsorted<'a, O: Order> {
     set: &'a mut Large<O>,
     /// Every record, in the order that it came.
     nodes: Vec<Handle>,
+    /// They came sorted, as they do from another set or a file.
+    in_order: bool,
 }
 
 impl<O: Order> Drop for Unsorted<'_, O> {
     fn drop(&mut self) {
         let Large { dict, order } = self.set;
-        order.sort_and_build(&mut dict.records, &self.nodes);
+        if self.in_order {
+            order.build(&mut dict.records, self.nodes.iter().copied());
+        } else {
+            order.sort_and_build(&mut dict.records, &self.nodes);
+        }
     }
 }
