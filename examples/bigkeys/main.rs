@@ -6,6 +6,8 @@
 
 mod report;
 mod show;
+#[path = "../common/usage.rs"]
+mod usage;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -35,11 +37,11 @@ struct Args {
 
 /// Runs the command.
 pub fn main() -> ExitCode {
-    let args = Args::parse();
+    let args = Args::try_parse().unwrap_or_else(usage::exit);
     let report = match read(&args.file, args.top) {
         Ok(report) => report,
         Err(error) => {
-            eprintln!("bigkeys: {}: {error}", args.file.display());
+            eprintln!("bigkeys: {:?}: {error}", args.file);
             return ExitCode::FAILURE;
         }
     };

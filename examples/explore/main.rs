@@ -14,6 +14,8 @@ mod session;
 #[allow(dead_code, unused_imports)]
 #[path = "../server/store/mod.rs"]
 mod store;
+#[path = "../common/usage.rs"]
+mod usage;
 
 use std::error::Error;
 use std::io::{self, BufRead, ErrorKind, IsTerminal, Write};
@@ -44,7 +46,7 @@ enum Index {
 }
 
 fn main() -> ExitCode {
-    let result = match Options::parse().index {
+    let result = match Options::try_parse().unwrap_or_else(usage::exit).index {
         Index::Skiplist => explore::<SkipList>(),
         Index::Btree => explore::<BTree>(),
     };

@@ -7,6 +7,8 @@
 
 mod board;
 mod report;
+#[path = "../common/usage.rs"]
+mod usage;
 mod words;
 
 use std::fs::File;
@@ -107,7 +109,7 @@ fn run(args: &Args) -> io::Result<()> {
 }
 
 fn main() -> ExitCode {
-    match run(&Args::parse()) {
+    match run(&Args::try_parse().unwrap_or_else(usage::exit)) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             eprintln!("leaderboard: {error}");
             ExitCode::FAILURE

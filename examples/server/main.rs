@@ -24,6 +24,8 @@ mod event_loop;
 mod open_files;
 mod request;
 mod store;
+#[path = "../common/usage.rs"]
+mod usage;
 
 use std::error::Error;
 use std::net::Ipv4Addr;
@@ -39,7 +41,7 @@ use store::settings::{SETTINGS, Settings};
 use store::{Store, log};
 
 fn main() -> ExitCode {
-    let options = command_line().get_matches();
+    let options = command_line().try_get_matches().unwrap_or_else(usage::exit);
     let served = match options.get_one::<String>("index").map(String::as_str) {
         Some("btree") => serve::<BTree>(&options),
         _ => serve::<SkipList>(&options),

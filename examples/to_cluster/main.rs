@@ -5,6 +5,8 @@
 //! ```
 
 mod transfer;
+#[path = "../common/usage.rs"]
+mod usage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,7 +38,7 @@ struct Args {
 }
 
 fn main() -> ExitCode {
-    run(&Args::parse()).map_or_else(
+    run(&Args::try_parse().unwrap_or_else(usage::exit)).map_or_else(
         |error| {
             eprintln!("to_cluster: {error}");
             ExitCode::FAILURE
@@ -57,8 +59,8 @@ fn run(args: &Args) -> Result<(), String> {
     } else {
         Skip::default()
     };
-    let loaded = (source.load(&args.file, skip))
-        .map_err(|error| format!("{}: {error}", args.file.display()))?;
+    let loaded =
+        (source.load(&args.file, skip)).map_err(|error| format!("{:?}: {error}", args.file))?;
     let mut cluster =
         (client.get_connection()).map_err(|error| format!("cannot join the cluster: {error}"))?;
 

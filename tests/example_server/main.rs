@@ -5,6 +5,7 @@
 
 #![cfg(unix)]
 
+mod arguments;
 mod clients;
 mod compare;
 mod differential;

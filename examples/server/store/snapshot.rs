@@ -52,7 +52,7 @@ impl Snapshots {
 
     fn write<I: OrderIndex>(&self, keys: &Keyspace<I>) -> io::Result<()> {
         let path = self.dir.join(FILE_NAME);
-        (keys.save(&path)).inspect_err(|error| log!("Cannot save {}: {error}", path.display()))
+        (keys.save(&path)).inspect_err(|error| log!("Cannot save {path:?}: {error}"))
     }
 
     /// Notes how a save of the data as of `changes` ended.
@@ -104,13 +104,13 @@ fn lock(dir: &Path) -> io::Result<File> {
 impl<I: OrderIndex> Store<I> {
     /// Takes `dir` for this store, and loads the file in it if there is one.
     pub fn open(&mut self, dir: &Path) -> Result<(), String> {
-        let lock = lock(dir).map_err(|error| format!("cannot use {}: {error}", dir.display()))?;
+        let lock = lock(dir).map_err(|error| format!("cannot use {dir:?}: {error}"))?;
         let path = dir.join(FILE_NAME);
         // Starting with less than the file holds would erase the rest at the next
         // save. A link to a missing file is no sign that there is no data.
         if !(path.symlink_metadata()).is_err_and(|error| error.kind() == ErrorKind::NotFound) {
             (self.keys.load(&path, Skip::default()))
-                .map_err(|error| format!("cannot load {}: {error}", path.display()))?;
+                .map_err(|error| format!("cannot load {path:?}: {error}"))?;
         }
         let snapshots = Snapshots {
             dir: dir.to_owned(),
