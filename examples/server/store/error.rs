@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use redmarrow::IncrementError;
 use redmarrow::keyspace::{self, WrongType};
+use redmarrow::{CapacityError, IncrementError};
 
 /// What a command returns. It has written its reply if, and only if, it is `Ok`.
 pub type Done = Result<(), Error>;
@@ -60,6 +60,12 @@ impl From<String> for Error {
 impl From<WrongType> for Error {
     fn from(_: WrongType) -> Self {
         Self::new("WRONGTYPE Operation against a key holding the wrong kind of value")
+    }
+}
+
+impl From<CapacityError> for Error {
+    fn from(error: CapacityError) -> Self {
+        keyspace::Error::Capacity(error).into()
     }
 }
 

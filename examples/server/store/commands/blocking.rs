@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use redmarrow::{Dict, OrderIndex, Sds, score};
 
 use crate::store::args::{Args, Saved};
-use crate::store::error::{Error, fail};
+use crate::store::error::{Done, Error, fail};
 use crate::store::{Client, ClientId, Store};
 
 /// One client's wait.
@@ -43,7 +43,8 @@ impl Waiters {
         args: Args,
         keys: Range<usize>,
         timeout: Option<Instant>,
-    ) {
+    ) -> Done {
+        self.queues.try_reserve(keys.len())?;
         self.tickets += 1;
         self.clients += 1;
         for &key in &args[keys.clone()] {
@@ -57,6 +58,7 @@ impl Waiters {
             ticket: self.tickets,
             timeout,
         });
+        Ok(())
     }
 
     /// Ends a client's wait, if any, and returns the command.

@@ -86,6 +86,7 @@ pub fn subscribe<I: OrderIndex, const KIND: usize>(
     client: &mut Client,
     args: Args,
 ) -> Done {
+    store.audiences[KIND].try_reserve(args[1..].len())?;
     for &name in &args[1..] {
         let audience = store.audiences[KIND].entry(name.into()).or_default();
         audience.insert(client.id);

@@ -91,6 +91,8 @@ pub fn watch<I: OrderIndex>(store: &mut Store<I>, client: &mut Client, args: Arg
     if client.transaction.is_some() {
         return fail("ERR WATCH inside MULTI is not allowed");
     }
+    // The client's own dict never holds more than this one.
+    store.watched.0.try_reserve(args[1..].len())?;
     for &key in &args[1..] {
         if !client.watching.contains_key(key) {
             store.watched.0.entry(key.into()).or_default().watchers += 1;

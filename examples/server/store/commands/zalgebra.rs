@@ -95,7 +95,7 @@ fn combine<I: OrderIndex>(
         .zip(weights)
         .map(|(set, weight)| set.weighted(weight));
     let result = match operation {
-        Operation::Union => ZSet::union(weighted, aggregate),
+        Operation::Union => ZSet::try_union(weighted, aggregate)?,
         Operation::Inter => ZSet::intersection(weighted, aggregate),
         Operation::Diff => ZSet::difference(sets.iter().copied()),
     };

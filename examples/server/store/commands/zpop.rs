@@ -43,11 +43,12 @@ fn wait<I: OrderIndex>(
     args: Args,
     keys: Range<usize>,
     timeout: Option<Instant>,
-) {
+) -> Done {
     if client.in_exec {
         client.out.null_array();
+        Ok(())
     } else {
-        store.waiters.block(client, args, keys, timeout);
+        store.waiters.block(client, args, keys, timeout)
     }
 }
 
@@ -83,7 +84,7 @@ pub fn bzpop<I: OrderIndex, const END: bool>(
             client.out.string(&entries[0].0);
             client.out.score(entries[0].1);
         }
-        None => wait(store, client, args, keys, timeout),
+        None => wait(store, client, args, keys, timeout)?,
     }
     Ok(())
 }
@@ -130,7 +131,7 @@ pub fn bzmpop<I: OrderIndex>(store: &mut Store<I>, client: &mut Client, args: Ar
     let timeout = parse_timeout(args[1], store.keys.now_ms())?;
     match pop(store, &args[keys.clone()], end, count)? {
         Some(popped) => reply_multi(client, popped),
-        None => wait(store, client, args, keys, timeout),
+        None => wait(store, client, args, keys, timeout)?,
     }
     Ok(())
 }
