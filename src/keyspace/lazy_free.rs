@@ -87,3 +87,35 @@ impl Drop for LazyFree {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use core::time::Duration;
+
+    use super::*;
+
+    /// Takes long enough to free that a keyspace which did not wait would be
+    /// gone first. It counts only if it is freed on the thread.
+    struct Slow(Arc<AtomicUsize>);
+
+    impl Drop for Slow {
+        fn drop(&mut self) {
+            thread::sleep(Duration::from_millis(50));
+            if thread::current().name() == Some("lazy-free") {
+                self.0.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+    }
+
+    #[test]
+    fn dropping_a_keyspace_waits_until_its_thread_has_freed_everything() {
+        let (mut keyspace, freed) = (crate::Keyspace::new(), Arc::new(AtomicUsize::new(0)));
+        for _ in 0..3 {
+            keyspace.lazy_free.send(Box::new(Slow(Arc::clone(&freed))));
+        }
+        let pending = Arc::downgrade(&keyspace.lazy_free.worker.as_ref().unwrap().pending);
+        drop(keyspace);
+        assert_eq!(freed.load(Ordering::Relaxed), 3);
+        assert_eq!(pending.strong_count(), 0, "the thread still runs");
+    }
+}
