@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::{KeyRef, Keyspace, ValueRef, WrongType};
 use crate::record_dict::Lookups;
-use crate::store::Handle;
+use crate::store::{Handle, OUT_OF_CACHE};
 use crate::{Hash, OrderIndex, ZSet};
 
 impl<I: OrderIndex> Keyspace<I> {
@@ -111,9 +111,7 @@ impl<I: OrderIndex> Keyspace<I> {
     /// the next few keys, such as those of a pipeline, can wait for them together.
     #[doc(alias = "prefetchCommands")]
     pub fn prefetch(&self, keys: impl IntoIterator<Item: AsRef<[u8]>>) {
-        /// Fewer keys than this stay in the cache anyway.
-        const WORTHWHILE: usize = 1 << 14;
-        if self.db.len() >= WORTHWHILE {
+        if self.db.len() >= OUT_OF_CACHE {
             let mut lookups = Lookups::new(keys.into_iter());
             while lookups.next(&self.db.keys).is_some() {}
         }
