@@ -3,55 +3,19 @@
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::mem;
 
-use crate::store::{Handle, NIL};
+use super::bucket::{Bucket, Pair};
 
 /// Buckets per page, which makes 32 KiB.
 pub(super) const PAGE: usize = 4096;
 
-/// The start of a chain, and a summary of the hashes in it.
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-pub(super) struct Bucket {
-    pub(super) head: Handle,
-    /// Has the [`Bucket::bit`] of every hash in the chain, so that most misses
-    /// read no node. A removal may leave a bit behind, which is harmless.
-    pub(super) filter: u32,
-}
-
-impl Bucket {
-    pub(super) const EMPTY: Self = Self {
-        head: NIL,
-        filter: 0,
-    };
-
-    /// Chosen by the top five bits, since a chain's hashes share the low ones.
-    #[inline]
-    pub(super) fn bit(hash: u32) -> u32 {
-        1 << (hash >> 27)
-    }
-
-    #[inline]
-    pub(super) fn admits(self, hash: u32) -> bool {
-        self.filter & Self::bit(hash) != 0
-    }
-
-    /// Makes `node` the head, and returns the node that must follow it.
-    #[inline]
-    pub(super) fn push(&mut self, node: Handle, hash: u32) -> Handle {
-        self.filter |= Self::bit(hash);
-        mem::replace(&mut self.head, node)
-    }
-}
-
-type Page = Box<[Bucket; PAGE]>;
+type Page = Box<[Pair; PAGE / 2]>;
 
 /// No buckets, or a power of two of them.
 #[derive(Clone)]
 pub(super) enum Buckets {
     /// At most one page's worth.
-    Flat(Vec<Bucket>),
+    Flat(Vec<Pair>),
     /// A page is allocated by its first write, and reads as empty until then.
     /// So starting a rehash clears no large array, and ending one frees none.
     Paged {
@@ -67,7 +31,7 @@ impl Buckets {
 
     pub(super) fn new(len: usize) -> Self {
         if len <= PAGE {
-            return Self::Flat(vec![Bucket::EMPTY; len]);
+            return Self::Flat(vec![Pair::EMPTY; len / 2]);
         }
         Self::Paged {
             pages: vec![None; len / PAGE].into(),
@@ -79,7 +43,7 @@ impl Buckets {
     #[inline]
     pub(super) fn len(&self) -> usize {
         match self {
-            Self::Flat(buckets) => buckets.len(),
+            Self::Flat(pairs) => 2 * pairs.len(),
             Self::Paged { mask, .. } => *mask as usize + 1,
         }
     }
@@ -91,21 +55,28 @@ impl Buckets {
     }
 
     /// Reads a bucket. One that has no memory yet is empty.
-    #[inline]
-    pub(super) fn get(&self, index: usize) -> &Bucket {
-        match self {
-            Self::Flat(buckets) => buckets.get(index).unwrap_or_else(no_bucket),
+    #[inline(always)]
+    pub(super) fn get(&self, index: usize) -> Bucket<&Pair> {
+        let pair = match self {
+            Self::Flat(pairs) => pairs.get(index / 2).unwrap_or_else(no_pair),
             Self::Paged { pages, .. } => match pages.get(index / PAGE) {
-                Some(Some(page)) => &page[index % PAGE],
-                _ => no_bucket(),
+                Some(Some(page)) => &page[index % PAGE / 2],
+                _ => no_pair(),
             },
-        }
+        };
+        Bucket::new(pair, index)
     }
 
-    #[inline]
-    pub(super) fn get_mut(&mut self, index: usize) -> &mut Bucket {
-        match self {
-            Self::Flat(buckets) => &mut buckets[index],
+    #[inline(always)]
+    pub(super) fn of(&self, hash: u32) -> Bucket<&Pair> {
+        self.get(self.index_of(hash))
+    }
+
+    #[inline(always)]
+    pub(super) fn of_mut(&mut self, hash: u32) -> Bucket<&mut Pair> {
+        let index = self.index_of(hash);
+        let pair = match self {
+            Self::Flat(pairs) => &mut pairs[index / 2],
             Self::Paged {
                 pages, allocated, ..
             } => {
@@ -113,28 +84,18 @@ impl Buckets {
                     *allocated += 1;
                     empty_page()
                 });
-                &mut page[index % PAGE]
+                &mut page[index % PAGE / 2]
             }
-        }
+        };
+        Bucket::new(pair, index)
     }
 
+    /// The pairs of a page, or `None` if it has no memory yet.
     #[inline]
-    pub(super) fn of(&self, hash: u32) -> &Bucket {
-        self.get(self.index_of(hash))
-    }
-
-    #[inline]
-    pub(super) fn of_mut(&mut self, hash: u32) -> &mut Bucket {
-        self.get_mut(self.index_of(hash))
-    }
-
-    /// The buckets from `index` to the end of its page, or `None` if that has no
-    /// memory yet.
-    #[inline]
-    pub(super) fn rest_of_page(&mut self, index: usize) -> Option<&mut [Bucket]> {
+    pub(super) fn page_mut(&mut self, page: usize) -> Option<&mut [Pair]> {
         match self {
-            Self::Flat(buckets) => Some(&mut buckets[index..]),
-            Self::Paged { pages, .. } => Some(&mut pages[index / PAGE].as_mut()?[index % PAGE..]),
+            Self::Flat(pairs) => Some(pairs),
+            Self::Paged { pages, .. } => Some(&mut pages[page].as_mut()?[..]),
         }
     }
 
@@ -156,23 +117,23 @@ impl Buckets {
 
     pub(super) fn heap_bytes(&self) -> usize {
         match self {
-            Self::Flat(buckets) => buckets.capacity() * size_of::<Bucket>(),
+            Self::Flat(pairs) => pairs.capacity() * size_of::<Pair>(),
             Self::Paged {
                 pages, allocated, ..
-            } => size_of_val(&**pages) + *allocated as usize * size_of::<[Bucket; PAGE]>(),
+            } => size_of_val(&**pages) + *allocated as usize * size_of::<[Pair; PAGE / 2]>(),
         }
     }
 }
 
 /// Cold, so that reading a bucket waits on no conditional move.
 #[cold]
-fn no_bucket<'a>() -> &'a Bucket {
-    &Bucket::EMPTY
+fn no_pair<'a>() -> &'a Pair {
+    &Pair::EMPTY
 }
 
 #[cold]
 fn empty_page() -> Page {
-    match vec![Bucket::EMPTY; PAGE].try_into() {
+    match vec![Pair::EMPTY; PAGE / 2].try_into() {
         Ok(page) => page,
         Err(_) => unreachable!("the vector is one page long"),
     }

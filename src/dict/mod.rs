@@ -42,15 +42,15 @@
 //! # In memory
 //!
 //! ```text
-//!  bucket   │ head: u32 │ filter: u32 │                in pages of 32 KiB
+//!  bucket   │ head: u32 │ 32 bits of hints │           in pages of 32 KiB
 //!  entry    │ hash: u32 │ next: u32 │ key │ value │    in pages of up to 64 KiB
 //! ```
 //!
 //! Entries lie side by side and link by number. A removal moves the last entry
 //! into the hole, so iteration is a walk over arrays, a random number is a
-//! random entry, and memory comes back as entries go. The filter has one bit set
-//! for each hash in the chain, which answers most misses without reading an
-//! entry. Pages are allocated and freed one by one as they fill and empty. Only
+//! random entry, and memory comes back as entries go. A bucket's hints answer most
+//! misses without reading an entry, and lead most hits straight to theirs.
+//! Pages are allocated and freed one by one as they fill and empty. Only
 //! the lists of pages are resized whole, and they take 8 or 24 bytes a page.
 //!
 //! # Departures from Redis
@@ -65,6 +65,7 @@
 //! - The default hasher, [`SipState`], is SipHash-1-3 rather than 1-2.
 
 // Chains of handles, shared with the collections that pack their own records.
+mod bucket;
 mod buckets;
 mod rehash;
 mod scan;

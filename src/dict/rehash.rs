@@ -3,7 +3,8 @@
 use alloc::boxed::Box;
 use core::mem;
 
-use super::buckets::{Bucket, Buckets, PAGE};
+use super::bucket::{Bucket, Pair};
+use super::buckets::{Buckets, PAGE};
 use super::table::{Nodes, Table};
 use crate::store::{Handle, NIL, OUT_OF_CACHE};
 
@@ -72,7 +73,7 @@ pub(super) struct OldTable {
 impl OldTable {
     /// The bucket for `hash`, unless the rehash has passed it.
     #[inline]
-    pub(super) fn bucket_of(&self, hash: u32) -> Option<&Bucket> {
+    pub(super) fn bucket_of(&self, hash: u32) -> Option<Bucket<&Pair>> {
         let index = self.buckets.index_of(hash);
         (index >= self.index).then(|| self.buckets.get(index))
     }
@@ -116,14 +117,15 @@ impl OldTable {
         let mut taken = 0;
         while taken < chains.len() && *empty_visits > 0 && self.index < self.buckets.len() {
             let (mut passed, before) = (0, taken);
-            match self.buckets.rest_of_page(self.index) {
-                None => passed = (PAGE - self.index % PAGE).min(*empty_visits),
-                Some(buckets) => {
-                    for bucket in buckets.iter_mut().take(*empty_visits) {
-                        let Some(chain) = chains.get_mut(taken) else {
-                            break;
-                        };
-                        *chain = mem::replace(bucket, Bucket::EMPTY).head;
+            let start = self.index % PAGE;
+            match self.buckets.page_mut(self.index / PAGE) {
+                None => passed = (PAGE - start).min(*empty_visits),
+                Some(pairs) => {
+                    while passed < *empty_visits
+                        && let Some(pair) = pairs.get_mut((start + passed) / 2)
+                        && let Some(chain) = chains.get_mut(taken)
+                    {
+                        *chain = Bucket::new(pair, start + passed).take();
                         taken += usize::from(*chain != NIL);
                         passed += 1;
                     }
@@ -190,7 +192,7 @@ impl Table {
         if !self.is_overloaded() {
             return 0;
         }
-        buckets_for(self.len().saturating_add(1)).saturating_mul(size_of::<Bucket>())
+        buckets_for(self.len().saturating_add(1)).saturating_mul(size_of::<Pair>() / 2)
     }
 
     /// Takes a write's batch of steps, if a rehash is under way.

@@ -6,7 +6,8 @@
 use alloc::boxed::Box;
 use core::iter;
 
-use super::buckets::{Bucket, Buckets};
+use super::bucket::{Bucket, Pair};
+use super::buckets::Buckets;
 use super::rehash::{OldTable, ResizePolicy};
 use crate::store::{Handle, NIL, prefetch};
 
@@ -59,7 +60,7 @@ impl Table {
 
     /// The old array's bucket for `hash`, unless the rehash has passed it.
     #[inline]
-    fn old_bucket(&self, hash: u32) -> Option<&Bucket> {
+    fn old_bucket(&self, hash: u32) -> Option<Bucket<&Pair>> {
         self.old.as_ref()?.bucket_of(hash)
     }
 
@@ -77,7 +78,7 @@ impl Table {
         if self.is_rehashing() {
             return self.find_in_both(nodes, hash, test);
         }
-        find_in(*self.current.of(hash), nodes, hash, test)
+        find_from(self.current.of(hash).start(hash), nodes, hash, test)
     }
 
     /// The same, for just the handle.
@@ -101,32 +102,27 @@ impl Table {
         hash: u32,
         mut test: impl FnMut(Handle) -> Option<T>,
     ) -> Option<T> {
-        let new = *self.current.of(hash);
+        let new = self.current.of(hash).start(hash);
         self.old_bucket(hash)
-            .and_then(|&old| find_in(old, nodes, hash, &mut test))
-            .or_else(|| find_in(new, nodes, hash, test))
+            .and_then(|old| find_from(old.start(hash), nodes, hash, &mut test))
+            .or_else(|| find_from(new, nodes, hash, test))
     }
 
     /// Starts loading the buckets that a lookup would read.
     #[inline]
     pub(crate) fn prefetch(&self, hash: u32) {
         if let Some(bucket) = self.old_bucket(hash) {
-            prefetch(bucket);
+            prefetch(bucket.pair);
         }
-        prefetch(self.current.of(hash));
+        prefetch(self.current.of(hash).pair);
     }
 
     /// The first node that a lookup would read, or [`NIL`].
     #[inline]
     pub(crate) fn candidate(&self, hash: u32) -> Handle {
-        let bucket = match self.old_bucket(hash) {
-            Some(old) if old.admits(hash) => old,
-            _ => self.current.of(hash),
-        };
-        if bucket.admits(hash) {
-            bucket.head
-        } else {
-            NIL
+        match self.old_bucket(hash).map_or(NIL, |old| old.start(hash)) {
+            NIL => self.current.of(hash).start(hash),
+            node => node,
         }
     }
 
@@ -143,7 +139,7 @@ impl Table {
     #[inline]
     pub(crate) fn unlink(&mut self, nodes: &mut impl Nodes, node: Handle, hash: u32) {
         let next = nodes.next(node);
-        let was_old = self.redirect(nodes, hash, node, next);
+        let was_old = self.redirect::<false>(nodes, hash, node, next);
         if was_old && let Some(old) = &mut self.old {
             old.len -= 1;
         }
@@ -153,19 +149,27 @@ impl Table {
     /// Repairs the link to a node that its storage has moved. Never reads `from`.
     #[inline]
     pub(crate) fn moved(&mut self, nodes: &mut impl Nodes, from: Handle, to: Handle) {
-        self.redirect(nodes, nodes.hash(to), from, to);
+        self.redirect::<true>(nodes, nodes.hash(to), from, to);
     }
 
     /// Points the link to `from` at `to`. Returns whether it is in the old array.
     #[inline(always)]
-    fn redirect(&mut self, nodes: &mut impl Nodes, hash: u32, from: Handle, to: Handle) -> bool {
+    fn redirect<const MOVED: bool>(
+        &mut self,
+        nodes: &mut impl Nodes,
+        hash: u32,
+        from: Handle,
+        to: Handle,
+    ) -> bool {
         if let Some(old) = &mut self.old
-            && old.bucket_of(hash).is_some_and(|old| old.admits(hash))
-            && redirect_in(old.buckets.of_mut(hash), nodes, from, to)
+            && old
+                .bucket_of(hash)
+                .is_some_and(|old| old.start(hash) != NIL)
+            && old.buckets.of_mut(hash).redirect::<MOVED>(nodes, from, to)
         {
             return true;
         }
-        let found = redirect_in(self.current.of_mut(hash), nodes, from, to);
+        let found = self.current.of_mut(hash).redirect::<MOVED>(nodes, from, to);
         assert!(found, "a node is missing from the chain of its hash");
         false
     }
@@ -188,7 +192,7 @@ impl Table {
     #[inline]
     pub(super) fn head(&self, table: usize, bucket: usize) -> Handle {
         self.array(table)
-            .map_or(NIL, |array| array.get(bucket).head)
+            .map_or(NIL, |array| array.get(bucket).head())
     }
 
     /// The nodes of one bucket, head first.
@@ -221,11 +225,11 @@ impl Table {
             assert!(size == 0 || size.is_power_of_two(), "{size} buckets");
             for index in 0..size {
                 let bucket = array.get(index);
-                assert_eq!(bucket.head == NIL, bucket.filter == 0, "a stale filter");
+                bucket.check_hints(nodes);
                 for node in self.chain(nodes, table, index) {
                     let hash = nodes.hash(node);
                     assert_eq!(array.index_of(hash), index, "a node in the wrong bucket");
-                    assert!(bucket.admits(hash), "a filter hides a node");
+                    assert_ne!(bucket.start(hash), NIL, "a filter hides a node");
                     let passed = table == 0 && self.rehash_index() > Some(index);
                     assert!(!passed, "the rehash left a node behind");
                     *count += 1;
@@ -240,55 +244,21 @@ impl Table {
     }
 }
 
-/// Searches one chain.
+/// Searches a chain from `node` on.
 #[inline(always)]
-fn find_in<T>(
-    bucket: Bucket,
+fn find_from<T>(
+    mut node: Handle,
     nodes: &impl Nodes,
     hash: u32,
     mut test: impl FnMut(Handle) -> Option<T>,
 ) -> Option<T> {
-    if !bucket.admits(hash) {
-        return None;
-    }
-    // An empty bucket admits nothing, so there is a head.
-    let mut node = bucket.head;
-    loop {
+    while node != NIL {
         if nodes.hash(node) == hash
             && let Some(found) = test(node)
         {
             return Some(found);
         }
         node = nodes.next(node);
-        if node == NIL {
-            return None;
-        }
     }
-}
-
-/// Points the link to `from` at `to`, and returns whether this chain had it.
-#[inline(always)]
-fn redirect_in(bucket: &mut Bucket, nodes: &mut impl Nodes, from: Handle, to: Handle) -> bool {
-    let mut filter = 0;
-    if bucket.head == from {
-        bucket.head = to;
-    } else {
-        let mut node = bucket.head;
-        loop {
-            if node == NIL {
-                return false;
-            }
-            filter |= Bucket::bit(nodes.hash(node));
-            match nodes.next(node) {
-                next if next == from => break nodes.set_next(node, to),
-                next => node = next,
-            }
-        }
-    }
-    // If the chain now ends here, the walk has seen every hash in it.
-    // Otherwise an exact filter is not worth reading more nodes for.
-    if to == NIL {
-        bucket.filter = filter;
-    }
-    true
+    None
 }
