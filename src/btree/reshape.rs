@@ -285,6 +285,7 @@ impl Tree {
     /// Frees a leaf that has left the tree. The last leaf takes its number, so
     /// that the list of leaves shrinks with the set.
     fn free_leaf(&mut self, records: &mut Records<Self>, id: NodeId) {
+        self.queue = None;
         self.block_bytes -= self.leaves.swap_remove(id as usize).heap_bytes();
         if (id as usize) < self.leaves.len() {
             self.claim(records, id, 0);

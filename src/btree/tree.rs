@@ -46,6 +46,9 @@ pub struct Tree {
     pub(super) last_leaf: NodeId,
     /// No score in the tree is above this.
     pub(super) ceiling: Key,
+    /// The leaf that the last removal or move left, if it took the first entry. Few
+    /// writes do that, but a queue's all do.
+    pub(super) queue: Option<NodeId>,
     /// The size of all leaves' blocks.
     pub(super) block_bytes: usize,
 }
@@ -85,6 +88,7 @@ impl Tree {
             first_leaf: 0,
             last_leaf: 0,
             ceiling: 0,
+            queue: None,
             block_bytes: 0,
         }
     }
@@ -114,7 +118,7 @@ impl Tree {
 
     #[inline(always)]
     pub(super) fn prefetch_leaf(&self, id: NodeId) {
-        if self.outgrows_cache() {
+        if self.outgrows_cache() && self.queue != Some(id) {
             self.leaf(id).prefetch();
         }
     }
@@ -129,7 +133,10 @@ impl Tree {
         linked: Handle,
     ) -> (NodeId, usize) {
         let mut id = records.leaf_number(record);
-        self.prefetch_leaf(id as NodeId);
+        // A record that moves was asked for by the removal before.
+        if record == linked {
+            self.prefetch_leaf(id as NodeId);
+        }
         loop {
             if let Some(index) = self.leaves[id].position(linked) {
                 return (id as NodeId, index);
@@ -150,6 +157,7 @@ impl Tree {
 
     #[inline(always)]
     fn take_out(&mut self, id: NodeId, index: usize) {
+        self.queue = (index == 0).then_some(id);
         self.recount::<-1>(self.leaf(id).place);
         self.leaves[id as usize].remove(index, &mut self.block_bytes);
     }
@@ -190,6 +198,7 @@ impl Tree {
 
 impl Order for Tree {
     const ENCODING: Encoding = Encoding::BTree;
+    const LENDS: bool = true;
 
     type Vacancy = Vacancy;
 
@@ -240,12 +249,8 @@ impl Order for Tree {
     }
 
     #[inline]
-    fn queued_after(&self, records: &Records<Self>, node: Handle) -> &[Handle] {
-        // Few writes fall on a leaf's first entry, but a queue's all do.
-        match self.leaves[records.leaf_number(node)].handles() {
-            [first, rest @ ..] if *first == node => rest,
-            _ => &[],
-        }
+    fn queue(&self) -> &[Handle] {
+        self.queue.map_or(&[], |id| self.leaf(id).handles())
     }
 
     #[inline(always)]
@@ -271,6 +276,7 @@ impl Order for Tree {
         // The next removal is likely to move this one.
         if self.outgrows_cache()
             && let Some(next) = records.next_to_move(to)
+            && records.leaf_number(next) != records.leaf_number(to)
         {
             self.prefetch_leaf(records.leaf_number(next) as NodeId);
         }

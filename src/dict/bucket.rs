@@ -161,13 +161,22 @@ impl Bucket<&mut Pair> {
         }
         let (mut node, mut seen) = (*head, 0);
         while node != NIL {
-            let next = nodes.next(node);
+            // The pair spares a read of the head.
+            let is_known = node == *head && *own & HAS_SECOND != 0;
+            let next = if is_known {
+                pair.second
+            } else {
+                nodes.next(node)
+            };
             if next == from {
                 nodes.set_next(node, to);
                 // If the chain now ends here, the walk has seen every hash in it.
                 // Otherwise exact hints are not worth reading more nodes for.
                 if to == NIL {
-                    (*own, *filter) = (tag(nodes.hash(*head)) | *own & HAS_SECOND, seen);
+                    *filter = seen;
+                    if *own & HAS_SECOND == 0 {
+                        *own = tag(nodes.hash(*head));
+                    }
                 }
                 return true;
             }

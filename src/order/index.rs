@@ -29,6 +29,9 @@ pub(crate) const SCORE_WORDS: usize = 2;
 pub trait Order: Layout + Clone + Send + Sync {
     const ENCODING: Encoding;
 
+    /// See [`Sequence::LENDS`](super::Sequence::LENDS).
+    const LENDS: bool = false;
+
     /// What [`prepare`](Self::prepare) finds out for [`link`](Self::link).
     type Vacancy;
 
@@ -60,10 +63,10 @@ pub trait Order: Layout + Clone + Send + Sync {
     /// Takes a record out of the order. Freeing it is left to its owner.
     fn unlink(&mut self, records: &mut Records<Self>, node: Handle);
 
-    /// The records after `node`, if a write to it suggests that they are served
-    /// as a queue, and they are at hand.
+    /// The records that are next in line, if the last write suggests that the set
+    /// is served as a queue, and they are at hand.
     #[inline(always)]
-    fn queued_after(&self, _records: &Records<Self>, _node: Handle) -> &[Handle] {
+    fn queue(&self) -> &[Handle] {
         &[]
     }
 

@@ -40,6 +40,9 @@ impl Direction {
 
 /// Entries in order. This trait is sealed.
 pub trait Sequence {
+    /// Whether a large one [lends](Self::lend) lists, which makes reading ahead cheap.
+    const LENDS: bool = false;
+
     fn length(&self) -> usize;
 
     /// The gap before `rank`, which may equal the length.

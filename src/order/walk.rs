@@ -18,8 +18,9 @@ use crate::store::Handle;
 
 /// A walk of up to this many entries asks for them all at its first read.
 const SHORT_WALK: usize = 16;
-/// Any other may be dropped after one entry. It asks for this many at its
-/// second read, and for twice as many each time that those are used up.
+/// Any other asks for this many, and for twice as many each time that those are
+/// used up. It may be dropped after one entry, so where asking is dear it waits
+/// for its second read.
 const FIRST_BATCH: usize = 10;
 const MAX_BATCH: usize = 128;
 /// Fewer entries are not worth asking for.
@@ -129,7 +130,7 @@ impl<'a> End<'a> {
 
     /// Finds this end, and asks for the next batch of entries.
     #[inline(always)]
-    fn prepare(&mut self, entries: &impl Sequence, ranks: Range<usize>, direction: Direction) {
+    fn prepare<S: Sequence>(&mut self, entries: &S, ranks: Range<usize>, direction: Direction) {
         if !self.is_found {
             *self = Self::at(entries.select(match direction {
                 Direction::Forward => ranks.start,
@@ -142,7 +143,7 @@ impl<'a> End<'a> {
         }
         self.batch = match self.batch {
             0 if ranks.len() <= SHORT_WALK => SHORT_WALK,
-            0 => 1,
+            0 if !S::LENDS => 1,
             last => (2 * last).clamp(FIRST_BATCH, MAX_BATCH),
         };
         self.ready = self.batch;

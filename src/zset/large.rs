@@ -55,9 +55,9 @@ impl<O: Order> Large<O> {
     /// handle that the other had.
     #[inline]
     pub(super) fn remove(&mut self, node: Handle) -> Option<Handle> {
-        self.look_down_the_queue(node);
         self.dict.unlink(node);
         self.order.unlink(&mut self.dict.records, node);
+        self.look_down_the_queue();
         let from = self.dict.free_unlinked(node)?;
         self.order.moved(&mut self.dict.records, from, node);
         Some(from)
@@ -65,16 +65,15 @@ impl<O: Order> Large<O> {
 
     #[inline]
     pub(super) fn rescore(&mut self, node: Handle, score: f64) {
-        self.look_down_the_queue(node);
         self.order.rescore(&mut self.dict.records, node, score);
+        self.look_down_the_queue();
         self.dict.step();
     }
 
     #[inline(always)]
-    fn look_down_the_queue(&self, node: Handle) {
+    fn look_down_the_queue(&self) {
         if self.dict.len() >= OUT_OF_CACHE {
-            self.dict
-                .prefetch_queue(self.order.queued_after(&self.dict.records, node));
+            self.dict.prefetch_queue(self.order.queue());
         }
     }
 
@@ -110,6 +109,8 @@ impl<O: Order> Large<O> {
 }
 
 impl<O: Order> Sequence for Large<O> {
+    const LENDS: bool = O::LENDS;
+
     #[inline]
     fn length(&self) -> usize {
         self.dict.len()

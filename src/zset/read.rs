@@ -81,7 +81,7 @@ impl<I: OrderIndex> ZSet<I> {
     #[inline]
     #[must_use]
     pub fn get_by_rank(&self, rank: usize) -> Option<(Element<'_>, f64)> {
-        self.iter().nth(rank)
+        self.range_by_rank(rank..=rank).next()
     }
 
     /// The lowest entry, in O(1) time.

@@ -5,11 +5,13 @@ use core::ops::Range;
 
 use super::{IntoIter, Iter, Repr, ZSet};
 use crate::error::or_panic;
-use crate::order::{Cursor, Cut, Direction, Sequence};
+use crate::order::{Cursor, Cut, Direction, Order, Sequence};
 use crate::store::Handle;
 use crate::{Element, OrderIndex, Sds};
 
 impl<I: OrderIndex> Sequence for ZSet<I> {
+    const LENDS: bool = I::Order::LENDS;
+
     #[inline(always)]
     fn length(&self) -> usize {
         self.len()
