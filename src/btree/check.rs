@@ -73,7 +73,11 @@ impl Walk<'_> {
                 );
                 assert_eq!(branch.heads[slot], stem.head(member), "a head is stale");
             }
-            let found = self.node(level - 1, child.node, Place::new(id, slot));
+            let is_leftmost = self.leaves == 0;
+            let mut found = self.node(level - 1, child.node, Place::new(id, slot));
+            if is_leftmost && let Some(found) = &mut found {
+                (found.first, found.score) = (child.first, child.score);
+            }
             assert_eq!(Some(child), found, "a branch is wrong about a child");
         }
         self.branches += 1;
@@ -99,8 +103,8 @@ impl Walk<'_> {
             let code = leaf.code_for(records, records.score_key(record), || records.key(record));
             assert_eq!(Some(leaf.codes()[index]), code, "a code or a stem is stale");
             assert!(
-                records.score_key(record) <= tree.ceiling,
-                "a score is above the ceiling"
+                (tree.floor..=tree.ceiling).contains(&records.score_key(record)),
+                "a score is past the floor or the ceiling"
             );
             let previous = self.previous.replace(record);
             assert!(

@@ -6,7 +6,7 @@
 use super::branch::NodeId;
 use super::tree::Tree;
 use crate::order::{Cursor, Direction};
-use crate::store::{Handle, Records, are_neighbours};
+use crate::store::Handle;
 
 /// The gap before `index` in `leaf`.
 #[inline(always)]
@@ -37,26 +37,6 @@ impl Tree {
                 return passed;
             }
             *cursor = self.cross(*cursor, direction);
-        }
-    }
-
-    /// Starts loading the next `count` records.
-    pub(super) fn prefetch(
-        &self,
-        records: &Records<Self>,
-        mut from: Cursor,
-        mut count: usize,
-        direction: Direction,
-    ) {
-        while count > 0 {
-            let passed = self.pass(&mut from, count, direction);
-            if let [first, second, ..] = *passed
-                && are_neighbours(first, second)
-            {
-                return;
-            }
-            passed.iter().for_each(|&record| records.prefetch(record));
-            count -= passed.len();
         }
     }
 

@@ -58,12 +58,12 @@ impl<'a> Node<'a> {
         self.start..self.start + count
     }
 
-    /// The lowest of those entries, which only an empty set lacks. O(1).
+    /// The lowest of those entries, which only an empty set lacks. O(log n).
     #[must_use]
     pub fn first(self) -> Option<(Element<'a>, f64)> {
         match self.level {
             0 => self.entries().next(),
-            _ => Some(self.records.entry(self.tree.branch(self.id).firsts[0])),
+            _ => self.children().next()?.first(),
         }
     }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::branch::{Branch, Child, FANOUT, NodeId, Place};
 use super::leaf::{LEAF_CAPACITY, Leaf, STEP};
-use super::scale::Code;
+use super::scale::{Code, Key};
 use super::tree::Tree;
 use crate::store::{Handle, Records};
 
@@ -60,6 +60,7 @@ impl Tree {
             .first()
             .map_or_else(|| tree.add_leaf(Leaf::new()), |root| root.node);
         tree.find_ends();
+        tree.floor = row.first().map_or(Key::MAX, |root| root.score);
         let last = tree.leaf(tree.last_leaf).handles().last();
         tree.ceiling = last.map_or(0, |&last| records.score_key(last));
         tree

@@ -107,7 +107,7 @@ impl Tree {
     #[inline(always)]
     pub(super) fn cursor_at_score(&self, records: &Records<Self>, bound: f64) -> (usize, Cursor) {
         let score = scale::key(bound);
-        if self.height > 0 && score <= self.branch(self.root).scores[0] {
+        if score <= self.floor {
             return (0, cursor(self.first_leaf, 0));
         }
         let (id, start) = self.descend(|branch, _| branch.slot_below(score));

@@ -4,12 +4,11 @@
 //!
 //! - The leaves, all at one depth, hold every record in order.
 //! - A record names its leaf, and a node names its parent and its slot there.
-//! - A branch knows each child's count and first entry exactly. So it refers
-//!   only to live records, and to each only while it is first.
+//! - A branch knows each child's count and first entry exactly. The exception is
+//!   the first entry of the whole set: no search needs it, and a queue would
+//!   have to correct it on every level at every pop.
 //! - Only the root is ever empty, and every other branch is at least a quarter
 //!   full.
-
-use core::ops::Range;
 
 use super::branch::{Branch, NodeId, Place};
 use super::leaf::{LEAF_CAPACITY, Leaf};
@@ -44,7 +43,8 @@ pub struct Tree {
     pub(super) height: u8,
     pub(super) first_leaf: NodeId,
     pub(super) last_leaf: NodeId,
-    /// No score in the tree is above this.
+    /// No score in the tree is below the floor or above the ceiling.
+    pub(super) floor: Key,
     pub(super) ceiling: Key,
     /// The leaf that the last removal or move left, if it took the first entry. Few
     /// writes do that, but a queue's all do.
@@ -87,6 +87,7 @@ impl Tree {
             height: 0,
             first_leaf: 0,
             last_leaf: 0,
+            floor: Key::MAX,
             ceiling: 0,
             queue: None,
             block_bytes: 0,
@@ -173,7 +174,7 @@ impl Tree {
         if len == 0 {
             return self.drop_leaf(records, id);
         }
-        if index == 0 {
+        if index == 0 && id != self.first_leaf {
             let first = leaf.handles()[0];
             self.set_first(place, first, records.score_key(first));
         }
@@ -231,6 +232,7 @@ impl Order for Tree {
         } = vacancy;
         self.recount::<1>(self.leaf(id).place);
         let leaf = &mut self.leaves[id as usize];
+        self.floor = self.floor.min(key);
         if id == self.last_leaf && index == leaf.len() {
             self.ceiling = key;
         }
@@ -327,17 +329,6 @@ impl Order for Tree {
     #[inline(always)]
     fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
         Some(self.pass(cursor, most, direction))
-    }
-
-    #[inline]
-    fn read_ahead(
-        &self,
-        records: &Records<Self>,
-        ranks: Range<usize>,
-        from: Cursor,
-        direction: Direction,
-    ) {
-        self.prefetch(records, from, ranks.len(), direction);
     }
 
     fn heap_bytes(&self) -> usize {

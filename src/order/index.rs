@@ -98,13 +98,7 @@ pub trait Order: Layout + Clone + Send + Sync {
     }
 
     /// See [`Sequence::read_ahead`](super::Sequence::read_ahead).
-    fn read_ahead(
-        &self,
-        records: &Records<Self>,
-        ranks: Range<usize>,
-        from: Cursor,
-        direction: Direction,
-    );
+    fn read_ahead(&self, _records: &Records<Self>, _ranks: Range<usize>, _from: Cursor) {}
 
     fn heap_bytes(&self) -> usize;
 

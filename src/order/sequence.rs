@@ -70,6 +70,9 @@ pub trait Sequence {
         unreachable!("no record was lent")
     }
 
+    /// Starts loading records that were lent.
+    fn prefetch(&self, _records: &[Handle]) {}
+
     /// Whether entries are likely to miss the cache, and can be asked for early.
     #[inline(always)]
     fn reads_ahead(&self) -> bool {
@@ -77,6 +80,6 @@ pub trait Sequence {
     }
 
     /// Starts loading the entries at `ranks`, which a walk is about to enter
-    /// from the gap `from`.
-    fn read_ahead(&self, _ranks: Range<usize>, _from: Cursor, _direction: Direction) {}
+    /// from the gap `from`. This is for a structure that lends no lists.
+    fn read_ahead(&self, _ranks: Range<usize>, _from: Cursor) {}
 }

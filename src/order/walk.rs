@@ -31,6 +31,11 @@ const HOT_END: usize = 32;
 /// Stepping over this many entries is cheaper than a search.
 const SHORT_SKIP: usize = 8;
 
+#[inline(always)]
+fn is_worth_asking(entries: &impl Sequence, batch: &Range<usize>) -> bool {
+    batch.end > HOT_END && batch.start + HOT_END < entries.length() && batch.len() >= MIN_BATCH
+}
+
 /// The ranks that an iterator has yet to yield. Skipping and counting are
 /// arithmetic on them; an end is looked up only when an entry is read there.
 #[derive(Clone)]
@@ -92,6 +97,11 @@ impl<'a> End<'a> {
                     Direction::Backward => entries.step_back(&mut self.cursor),
                 });
             };
+            if entries.reads_ahead()
+                && is_worth_asking(entries, &direction.nearest(between.clone(), listed.len()))
+            {
+                entries.prefetch(listed);
+            }
             self.listed = listed;
             self.pass(listed.len(), between, direction);
         }
@@ -148,9 +158,8 @@ impl<'a> End<'a> {
         };
         self.ready = self.batch;
         let batch = direction.nearest(ranks, self.batch);
-        let is_hot = batch.end <= HOT_END || batch.start + HOT_END >= entries.length();
-        if batch.len() >= MIN_BATCH && !is_hot {
-            entries.read_ahead(batch, self.cursor, direction);
+        if !S::LENDS && is_worth_asking(entries, &batch) {
+            entries.read_ahead(batch, self.cursor);
         }
     }
 }

@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::search::{Gap, Path, Stop};
 use super::towers::{HEADER, Link, MAX_LEVEL, Towers};
 use crate::Encoding;
-use crate::order::{Cursor, Cut, Direction, Order};
+use crate::order::{Cursor, Cut, Order};
 use crate::store::{Handle, NIL, Records, are_neighbours};
 
 impl Towers {
@@ -232,7 +232,7 @@ impl Order for Towers {
     }
 
     #[inline]
-    fn read_ahead(&self, records: &Records<Self>, ranks: Range<usize>, from: Cursor, _: Direction) {
+    fn read_ahead(&self, records: &Records<Self>, ranks: Range<usize>, from: Cursor) {
         let node = from as Handle;
         if node == NIL || !are_neighbours(node, records.forward(node)) {
             self.prefetch_ranks(records, ranks.start as u32..ranks.end as u32);

@@ -5,7 +5,7 @@ use core::fmt;
 use super::SkipList;
 use super::towers::Towers;
 use crate::error::or_panic;
-use crate::order::{Cursor, Cut, Direction, Indexed, IntoIter, Iter, Order, OrderIndex, Sequence};
+use crate::order::{Cursor, Cut, Indexed, IntoIter, Iter, Order, OrderIndex, Sequence};
 use crate::store::OUT_OF_CACHE;
 use crate::{Element, Sds};
 
@@ -48,9 +48,8 @@ impl Sequence for SkipList {
     }
 
     #[inline]
-    fn read_ahead(&self, ranks: core::ops::Range<usize>, from: Cursor, direction: Direction) {
-        self.towers
-            .read_ahead(&self.records, ranks, from, direction);
+    fn read_ahead(&self, ranks: core::ops::Range<usize>, from: Cursor) {
+        self.towers.read_ahead(&self.records, ranks, from);
     }
 }
 

@@ -6,7 +6,7 @@ use core::ops::Range;
 use crate::order::{Cursor, Cut, Direction, Order, Sequence};
 use crate::record_dict::RecordDict;
 use crate::settings::Settings;
-use crate::store::{BATCH, Handle, NIL, OUT_OF_CACHE};
+use crate::store::{BATCH, Handle, NIL, OUT_OF_CACHE, are_neighbours};
 use crate::{CapacityError, Element, Encoding};
 
 #[derive(Clone)]
@@ -57,8 +57,9 @@ impl<O: Order> Large<O> {
     pub(super) fn remove(&mut self, node: Handle) -> Option<Handle> {
         self.dict.unlink(node);
         self.order.unlink(&mut self.dict.records, node);
+        let from = self.dict.free_unlinked(node);
         self.look_down_the_queue();
-        let from = self.dict.free_unlinked(node)?;
+        let from = from?;
         self.order.moved(&mut self.dict.records, from, node);
         Some(from)
     }
@@ -149,13 +150,21 @@ impl<O: Order> Sequence for Large<O> {
     }
 
     #[inline(always)]
+    fn prefetch(&self, records: &[Handle]) {
+        if !matches!(*records, [first, second, ..] if are_neighbours(first, second)) {
+            records
+                .iter()
+                .for_each(|&record| self.dict.records.prefetch(record));
+        }
+    }
+
+    #[inline(always)]
     fn reads_ahead(&self) -> bool {
         self.length() >= OUT_OF_CACHE
     }
 
     #[inline]
-    fn read_ahead(&self, ranks: Range<usize>, from: Cursor, direction: Direction) {
-        self.order
-            .read_ahead(&self.dict.records, ranks, from, direction);
+    fn read_ahead(&self, ranks: Range<usize>, from: Cursor) {
+        self.order.read_ahead(&self.dict.records, ranks, from);
     }
 }

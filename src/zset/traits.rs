@@ -66,14 +66,21 @@ impl<I: OrderIndex> Sequence for ZSet<I> {
     }
 
     #[inline(always)]
+    fn prefetch(&self, records: &[Handle]) {
+        if let Repr::Large(set) = &self.repr {
+            set.prefetch(records);
+        }
+    }
+
+    #[inline(always)]
     fn reads_ahead(&self) -> bool {
         matches!(&self.repr, Repr::Large(set) if set.reads_ahead())
     }
 
     #[inline]
-    fn read_ahead(&self, ranks: Range<usize>, from: Cursor, direction: Direction) {
+    fn read_ahead(&self, ranks: Range<usize>, from: Cursor) {
         if let Repr::Large(set) = &self.repr {
-            set.read_ahead(ranks, from, direction);
+            set.read_ahead(ranks, from);
         }
     }
 }
