@@ -113,7 +113,7 @@ impl Leaf {
     pub(super) fn prefetch(&self) {
         // A fixed count, as a mispredicted jump costs more than asking twice.
         let stride = self.block.len() / LINES;
-        for line in 0..=LINES {
+        for line in 0..LINES + 1 {
             prefetch_at(self.block.as_ptr().wrapping_add(line * stride));
         }
     }
