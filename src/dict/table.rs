@@ -117,6 +117,12 @@ impl Table {
         prefetch(self.current.of(hash).pair);
     }
 
+    /// The head of the chain that a new node would join, or [`NIL`].
+    #[inline(always)]
+    pub(crate) fn head_of(&self, hash: u32) -> Handle {
+        self.current.of(hash).head()
+    }
+
     /// The first node that a lookup would read, or [`NIL`].
     #[inline]
     pub(crate) fn candidate(&self, hash: u32) -> Handle {

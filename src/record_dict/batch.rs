@@ -8,26 +8,16 @@ use super::RecordDict;
 use crate::store::{BATCH, Handle, Layout, NIL};
 
 impl<L: Layout> RecordDict<L> {
-    /// Starts loading what the next few lookups will read, if they are for the
-    /// records of `queue` in turn. Each call takes each of them one step further.
+    /// Starts loading what the next few removals will touch, if they take the
+    /// records of `queue` in turn. Each call brings each a step closer: first the
+    /// record, then its bucket, then the head of its chain.
     #[inline(always)]
     pub(crate) fn prefetch_queue(&self, queue: &[Handle]) {
-        let Some(&[near, _, middle, _, far, _, farthest]) = queue.first_chunk() else {
-            return;
-        };
-        let (table, records) = (&self.table, &self.records);
-        records.prefetch(farthest);
-        table.prefetch(records.cached_hash(far));
-        records.prefetch(table.candidate(records.cached_hash(middle)));
-        self.prefetch_second(records.cached_hash(near));
-    }
-
-    /// A third of the keys are not first in their chain.
-    #[inline(always)]
-    fn prefetch_second(&self, hash: u32) {
-        let (head, records) = (self.table.candidate(hash), &self.records);
-        if head != NIL && records.cached_hash(head) != hash {
-            records.prefetch(records.next_in_chain(head));
+        if let [next, _, later, _, last, ..] = *queue {
+            let (table, records) = (&self.table, &self.records);
+            records.prefetch(last);
+            table.prefetch(records.cached_hash(later));
+            records.prefetch(table.head_of(records.cached_hash(next)));
         }
     }
 
@@ -104,9 +94,6 @@ impl<K: Iterator<Item: AsRef<[u8]>>> Lookups<K> {
         }
         for &(hash, _) in &batch {
             dict.records.prefetch(dict.table.candidate(hash));
-        }
-        for &(hash, _) in &batch {
-            dict.prefetch_second(hash);
         }
         for ((hash, key), found) in batch.iter().zip(&mut self.found) {
             *found = dict.find(*hash, key.as_ref()).unwrap_or(NIL);
