@@ -3,11 +3,10 @@
 
 use core::ops::Range;
 
-use wide::bytemuck::cast;
 use wide::u16x16;
 
+use super::lanes::{last_passing, passing};
 use super::scale::Key;
-use super::search::last_passing;
 use super::starts::{GROUP, Starts};
 use super::stem::{Head, Stem};
 use crate::store::{Handle, NIL};
@@ -145,13 +144,13 @@ impl Branch {
     /// Those of `ties` whose heads are `head`.
     #[inline(always)]
     pub(super) fn narrow(&self, ties: Range<usize>, head: Head) -> Range<usize> {
-        let (head, halves) = (u16x16::splat(head), cast::<_, [u16x16; 2]>(self.heads));
-        let join = |[low, high]: [u16x16; 2]| u64::from(low.to_bitmask() | high.to_bitmask() << 16);
-        let first = |slots: u64| {
-            ties.start + ((slots | 1 << ties.end) >> ties.start).trailing_zeros() as usize
+        let head = u16x16::splat(head);
+        let first_of = |slots: u32| {
+            let later = (u64::from(slots) | 1 << ties.end) >> ties.start;
+            ties.start + later.trailing_zeros() as usize
         };
-        first(!join(halves.map(|half| half.simd_lt(head))))
-            ..first(join(halves.map(|half| half.simd_gt(head))))
+        first_of(!passing(&self.heads, |heads| heads.simd_lt(head)))
+            ..first_of(passing(&self.heads, |heads| heads.simd_gt(head)))
     }
 
     pub(super) fn check_padding(&self) {

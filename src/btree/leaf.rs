@@ -12,12 +12,12 @@ use alloc::boxed::Box;
 use alloc::vec;
 use core::ops::Range;
 
-use wide::bytemuck::{cast, cast_slice, cast_slice_mut};
-use wide::{i16x8, i32x8, u16x16};
+use wide::bytemuck::{cast_slice, cast_slice_mut};
+use wide::u16x16;
 
 use super::branch::Place;
+use super::lanes::{self, last_passing, passing};
 use super::scale::{Code, Key, Scale};
-use super::search::last_passing;
 use super::stem::Stem;
 use super::tree::Tree;
 use crate::store::{Handle, NIL, Records, prefetch_at};
@@ -25,8 +25,8 @@ use crate::store::{Handle, NIL, Records, prefetch_at};
 /// The most entries that a leaf holds.
 pub const LEAF_CAPACITY: usize = 128;
 
-/// A block has room for a multiple of this many entries, which are compared in
-/// one go. Their handles fill a cache line.
+/// A block has room for a multiple of this many entries: a cache line of
+/// handles.
 pub(super) const STEP: usize = 16;
 
 /// The cache lines of the largest block.
@@ -125,26 +125,14 @@ impl Leaf {
         if self.block.first() == Some(&record) {
             return Some(0);
         }
-        let wanted = i32x8::splat(record.cast_signed());
-        let compare = |half: i32x8| i16x8::from_i32x8_saturate(half.simd_eq(wanted));
-        let matches = |line: [Handle; STEP]| {
-            let matches: u16x16 = cast(cast::<_, [i32x8; 2]>(line).map(compare));
-            u64::from(matches.to_bitmask())
-        };
-        let search = |start: usize, run: &[Handle]| {
-            let lines = run.as_chunks().0.iter().enumerate();
-            let bits = lines.fold(0, |bits, (number, &line)| {
-                bits | matches(line) << (number * STEP)
-            });
-            (bits != 0).then(|| start + bits.trailing_zeros() as usize)
-        };
         // Half a leaf between tests, as a mispredicted jump costs more than that.
         const HALF: usize = LEAF_CAPACITY / 2;
         let handles = self.columns().0;
-        match handles.len().checked_sub(HALF) {
-            Some(rest) => search(0, &handles[..HALF]).or_else(|| search(rest, &handles[rest..])),
-            None => search(0, handles),
-        }
+        let Some(rest) = handles.len().checked_sub(HALF) else {
+            return lanes::position(handles, record);
+        };
+        lanes::position(&handles[..HALF], record)
+            .or_else(|| Some(rest + lanes::position(&handles[rest..], record)?))
     }
 
     /// The code of an entry, unless the stem does not admit its member.
@@ -184,9 +172,8 @@ impl Leaf {
         let run: &[Code; QUARTER] = codes[start..]
             .first_chunk()
             .expect("it starts early enough");
-        let [low, high] =
-            cast::<_, [u16x16; 2]>(*run).map(|half| half.simd_lt(u16x16::splat(code)));
-        start + (low.to_bitmask() | high.to_bitmask() << 16).trailing_ones() as usize
+        let below = passing(run, |codes| codes.simd_lt(u16x16::splat(code)));
+        start + below.trailing_ones() as usize
     }
 
     /// The entries that have `code`. An entry with that code is greater than

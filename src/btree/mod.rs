@@ -36,6 +36,7 @@ mod branch;
 mod check;
 mod cursor;
 mod inspect;
+mod lanes;
 mod leaf;
 mod reshape;
 mod scale;

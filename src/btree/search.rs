@@ -20,16 +20,6 @@ pub struct Vacancy {
     pub(super) key: Key,
 }
 
-/// The last of `len` items that passes `test`, or else the first. Those that pass
-/// must come first.
-///
-/// For a few items, trying all beats bisecting: no test waits for another, and
-/// the processor has no jump to mispredict.
-#[inline(always)]
-pub(super) fn last_passing(len: usize, test: impl Fn(usize) -> bool) -> usize {
-    (1..len).fold(0, |passed, item| passed + usize::from(test(item)))
-}
-
 /// The first index of `run` that fails `is_before`, or else its end.
 #[inline(always)]
 fn bisect(mut run: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {

@@ -15,7 +15,7 @@ use wide::bytemuck::{cast, cast_ref, cast_slice};
 use wide::i32x4;
 
 use super::branch::FANOUT;
-use super::search::last_passing;
+use super::lanes::last_passing;
 
 pub(super) const GROUP: usize = 8;
 const GROUPS: usize = FANOUT / GROUP;

@@ -1,0 +1,37 @@
+//! Comparing many items at once.
+//!
+//! A bisection waits for each comparison before it starts the next, and the
+//! processor mispredicts half of its jumps. In a node it is quicker to compare
+//! far more items than needed, side by side, and then count.
+
+use wide::bytemuck::cast;
+use wide::{i16x8, i32x8, u16x16};
+
+use crate::store::Handle;
+
+/// The last of `len` items that passes `test`, or else the first. Those that pass
+/// must come first.
+#[inline(always)]
+pub(super) fn last_passing(len: usize, test: impl Fn(usize) -> bool) -> usize {
+    (1..len).fold(0, |passed, item| passed + usize::from(test(item)))
+}
+
+/// One bit for each of 32 codes or heads, set if `test` holds for it.
+#[inline(always)]
+pub(super) fn passing(items: &[u16; 32], test: impl Fn(u16x16) -> u16x16) -> u32 {
+    let [low, high] = cast::<_, [u16x16; 2]>(*items).map(test);
+    low.to_bitmask() | high.to_bitmask() << 16
+}
+
+/// Where `wanted` first occurs in up to four lines of 16 handles.
+#[inline(always)]
+pub(super) fn position(lines: &[Handle], wanted: Handle) -> Option<usize> {
+    let wanted = i32x8::splat(wanted.cast_signed());
+    let mut bits = 0;
+    for (number, &line) in lines.as_chunks::<16>().0.iter().enumerate() {
+        let halves = cast::<_, [i32x8; 2]>(line).map(|half| half.simd_eq(wanted));
+        let matches: u16x16 = cast(halves.map(i16x8::from_i32x8_saturate));
+        bits |= u64::from(matches.to_bitmask()) << (16 * number);
+    }
+    (bits != 0).then(|| bits.trailing_zeros() as usize)
+}
