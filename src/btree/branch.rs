@@ -123,6 +123,7 @@ impl Branch {
     #[inline(always)]
     pub(super) fn slot_below(&self, score: Key) -> usize {
         let groups = self.scores.as_chunks::<GROUP>().0;
+        // A root often has just one group.
         let group = if self.len() <= GROUP {
             0
         } else {

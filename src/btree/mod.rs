@@ -35,6 +35,7 @@
 mod branch;
 mod check;
 mod cursor;
+mod edit;
 mod inspect;
 mod lanes;
 mod leaf;

@@ -12,7 +12,7 @@
 //! A write then changes one short row of each, and a search compares one.
 
 use wide::bytemuck::{cast, cast_ref, cast_slice};
-use wide::i32x4;
+use wide::u32x4;
 
 use super::branch::FANOUT;
 use super::lanes::last_passing;
@@ -21,20 +21,19 @@ pub(super) const GROUP: usize = 8;
 const GROUPS: usize = FANOUT / GROUP;
 
 /// A window onto this has ones in just the lanes after a given one.
-static STAIR: [i32; 2 * GROUP] = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1];
+static STAIR: [u32; 2 * GROUP] = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1];
 
 #[inline(always)]
-fn ones_after<const LANES: usize>(lane: usize) -> [i32; LANES] {
+fn ones_after<const LANES: usize>(lane: usize) -> [u32; LANES] {
     let window = STAIR[GROUP - 1 - lane..].first_chunk();
     *window.expect("the stair is long enough")
 }
 
-/// Slots past the last child count as empty children. The lanes are signed, as
-/// that is what processors compare, and a set has under a billion members.
-#[derive(Clone, PartialEq)]
+/// Slots past the last child count as empty children.
+#[derive(Clone)]
 pub(super) struct Starts {
-    groups: i32x4,
-    within: [[i32x4; 2]; GROUPS],
+    groups: u32x4,
+    within: [[u32x4; 2]; GROUPS],
     total: u32,
 }
 
@@ -64,7 +63,7 @@ impl Starts {
     #[inline(always)]
     pub(super) fn of(&self, slot: usize) -> u32 {
         let within: &[u32] = cast_slice(&self.within);
-        self.groups.as_array()[slot / GROUP].cast_unsigned() + within[slot]
+        self.groups.as_array()[slot / GROUP] + within[slot]
     }
 
     /// How many entries lie under the child in `slot`.
@@ -79,7 +78,7 @@ impl Starts {
     /// Notes that the child in `slot` gained or lost an entry.
     #[inline(always)]
     pub(super) fn recount<const CHANGE: i32>(&mut self, slot: usize) {
-        let change = |starts: &mut i32x4, ones: i32x4| match CHANGE {
+        let change = |starts: &mut u32x4, ones: u32x4| match CHANGE {
             1 => *starts += ones,
             _ => *starts -= ones,
         };
@@ -94,13 +93,15 @@ impl Starts {
     #[inline(always)]
     pub(super) fn slot_of(&self, rank: usize) -> usize {
         let groups: &[u32; GROUPS] = cast_ref(&self.groups);
+        let slot_in = |group: usize, rank: usize| {
+            let within: &[u32; GROUP] = cast_ref(&self.within[group]);
+            group * GROUP + last_passing(GROUP, |slot| within[slot] as usize <= rank)
+        };
+        // A root often has just one group.
         if groups[1] == self.total {
-            let within: &[u32; GROUP] = cast_ref(&self.within[0]);
-            return last_passing(GROUP, |slot| within[slot] as usize <= rank);
+            return slot_in(0, rank);
         }
         let group = last_passing(GROUPS, |group| groups[group] as usize <= rank);
-        let within: &[u32; GROUP] = cast_ref(&self.within[group]);
-        let rank = rank - groups[group] as usize;
-        group * GROUP + last_passing(GROUP, |slot| within[slot] as usize <= rank)
+        slot_in(group, rank - groups[group] as usize)
     }
 }

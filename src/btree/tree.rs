@@ -10,9 +10,8 @@
 //! - Only the root is ever empty, and every other branch is at least a quarter
 //!   full.
 
-use super::branch::{Branch, NodeId, Place};
-use super::leaf::{LEAF_CAPACITY, Leaf};
-use super::reshape::FEW_ENTRIES;
+use super::branch::{Branch, NodeId};
+use super::leaf::Leaf;
 use super::scale::{self, Key};
 use super::search::Vacancy;
 use crate::Encoding;
@@ -23,14 +22,10 @@ use crate::store::{Handle, Layout, Records};
 /// The record's word whose first three bytes number its leaf.
 const LEAF: usize = SCORE_WORDS;
 
-/// How many leaves three bytes tell apart. Past that, which takes over 500
-/// million members, a few leaves share a number and each is tried in turn. Unit
-/// tests get there sooner.
+/// How many leaves three bytes tell apart. Past that, which takes hundreds of
+/// millions of members, a few leaves share a number and each is tried in turn.
+/// Unit tests get there sooner.
 const LEAF_NUMBERS: usize = if cfg!(test) { 4 } else { 1 << 24 };
-
-/// A leaf's scale is fitted afresh when inserts have made this many visits to
-/// records, so fitting never costs more than a fraction of what it could save.
-const MAX_DOUBTS: u16 = 4 * LEAF_CAPACITY as u16;
 
 /// A B+tree without its records.
 #[derive(Clone)]
@@ -46,8 +41,8 @@ pub struct Tree {
     /// No score in the tree is below the floor or above the ceiling.
     pub(super) floor: Key,
     pub(super) ceiling: Key,
-    /// The leaf that the last removal or move left, if it took the first entry. Few
-    /// writes do that, but a queue's all do.
+    /// The last leaf to lose an entry, if that was its first. Few removals take a
+    /// first entry, but all of a queue's do.
     pub(super) queue: Option<NodeId>,
     /// The size of all leaves' blocks.
     pub(super) block_bytes: usize,
@@ -111,7 +106,7 @@ impl Tree {
 
     /// Whether the set is large enough to miss the cache, so that asking for
     /// memory ahead of time is worth the instructions. A third level of branches
-    /// comes at some 60,000 members.
+    /// comes at 60,000 to 130,000 members.
     #[inline(always)]
     pub(super) fn outgrows_cache(&self) -> bool {
         self.height > 2
@@ -145,56 +140,6 @@ impl Tree {
             id += LEAF_NUMBERS;
         }
     }
-
-    /// Tells every branch above `place` of an entry gained or lost there.
-    #[inline(always)]
-    fn recount<const CHANGE: i32>(&mut self, mut place: Place) {
-        while !place.is_root() {
-            let parent = self.branch_mut(place.parent);
-            parent.starts.recount::<CHANGE>(place.slot());
-            place = parent.place;
-        }
-    }
-
-    #[inline(always)]
-    fn take_out(&mut self, id: NodeId, index: usize) {
-        self.queue = (index == 0).then_some(id);
-        self.recount::<-1>(self.leaf(id).place);
-        self.leaves[id as usize].remove(index, &mut self.block_bytes);
-    }
-
-    /// Restores the invariants of a leaf that has lost the entry at `index`.
-    #[inline(always)]
-    fn mend(&mut self, records: &mut Records<Self>, id: NodeId, index: usize) {
-        let leaf = self.leaf(id);
-        let (place, len) = (leaf.place, leaf.len());
-        if place.is_root() {
-            return;
-        }
-        if len == 0 {
-            return self.drop_leaf(records, id);
-        }
-        if index == 0 && id != self.first_leaf {
-            let first = leaf.handles()[0];
-            self.set_first(place, first, records.score_key(first));
-        }
-        if len < FEW_ENTRIES {
-            self.merge_if_possible(records, place);
-        }
-    }
-
-    /// Tells the branches above `place` that `first` now comes first there.
-    pub(super) fn set_first(&mut self, mut place: Place, first: Handle, score: Key) {
-        while !place.is_root() {
-            let (parent, slot) = (self.branch_mut(place.parent), place.slot());
-            (parent.firsts[slot], parent.scores[slot]) = (first, score);
-            if slot > 0 {
-                parent.stem = None;
-                break;
-            }
-            place = parent.place;
-        }
-    }
 }
 
 impl Order for Tree {
@@ -224,30 +169,7 @@ impl Order for Tree {
 
     #[inline(always)]
     fn link(&mut self, records: &mut Records<Self>, node: Handle, vacancy: Vacancy) {
-        let Vacancy {
-            leaf: id,
-            index,
-            code,
-            key,
-        } = vacancy;
-        self.recount::<1>(self.leaf(id).place);
-        let leaf = &mut self.leaves[id as usize];
-        self.floor = self.floor.min(key);
-        if id == self.last_leaf && index == leaf.len() {
-            self.ceiling = key;
-        }
-        if leaf.len() == LEAF_CAPACITY {
-            return self.split_leaf(records, id, index, node, code);
-        }
-        records.set_leaf(node, id);
-        leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
-        let place = leaf.place;
-        if code.is_none() || leaf.doubts > MAX_DOUBTS {
-            self.refit(records, id);
-        }
-        if index == 0 {
-            self.set_first(place, node, key);
-        }
+        self.put_in(records, node, vacancy);
     }
 
     #[inline]
@@ -269,7 +191,7 @@ impl Order for Tree {
         self.take_out(id, index);
         vacancy.index -= usize::from(vacancy.leaf == id && vacancy.index > index);
         records.set_score(node, score);
-        self.link(records, node, vacancy);
+        self.put_in(records, node, vacancy);
         self.mend(records, id, index);
     }
 

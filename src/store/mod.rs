@@ -11,6 +11,7 @@
 //! | `paged.rs` | items of one type, by index | a `Dict`'s entries, a B+tree's nodes |
 //! | `slab.rs` | slots of many widths, by handle | records, a skiplist's towers |
 //! | `records.rs` | an entry's links and text, in one slot | a large sorted set or hash, a keyspace |
+//! | `part.rs` | one string of that text | records |
 //! | `long.rs` | the strings too long for that | records |
 //!
 //! None of them keeps a hole. A removal moves the last item into the place that
@@ -18,6 +19,7 @@
 
 mod long;
 pub(crate) mod paged;
+mod part;
 mod prefetch;
 mod records;
 pub(crate) mod slab;

@@ -14,6 +14,7 @@ use core::marker::PhantomData;
 
 use super::Handle;
 use super::long::LongStrings;
+use super::part::{LONG, MAX_EMBEDDED, Part, length_byte};
 use super::slab::Slab;
 use crate::CapacityError;
 
@@ -34,11 +35,6 @@ const HASH: usize = 1;
 /// Where the layout's own words start.
 const OWN: usize = 2;
 
-const MAX_EMBEDDED: usize = 0x7F;
-/// The length byte of a string that lives elsewhere. In every length byte, the
-/// low seven bits count the bytes that the record itself holds.
-const LONG: u8 = 0x80 | size_of::<Word>() as u8;
-
 /// The records of one collection: up to 16 GiB, in pages of 32 KiB.
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Records<L> {
@@ -47,55 +43,10 @@ pub struct Records<L> {
     layout: PhantomData<fn() -> L>,
 }
 
-/// Where a record keeps a key or value, counted from its first length byte.
-#[derive(Clone, Copy)]
-struct Part {
-    length_byte: u8,
-    start: usize,
-}
-
-impl Part {
-    #[inline(always)]
-    fn end(self) -> usize {
-        self.start + usize::from(self.length_byte) % (MAX_EMBEDDED + 1)
-    }
-
-    #[inline(always)]
-    fn long_number(self, text: &[u8]) -> Option<usize> {
-        let number = || {
-            text[self.start..]
-                .first_chunk()
-                .expect("a long string has a number")
-        };
-        (self.length_byte == LONG).then(|| u32::from_ne_bytes(*number()) as usize)
-    }
-
-    /// Writes length byte `which`, and the string too unless it is long.
-    #[inline(always)]
-    fn write(self, text: &mut [u8], which: usize, string: &[u8]) {
-        text[which] = self.length_byte;
-        if self.length_byte != LONG {
-            text[self.start..self.start + string.len()].copy_from_slice(string);
-        }
-    }
-
-    fn set_long_number(self, text: &mut [u8], number: usize) {
-        text[self.start..self.end()].copy_from_slice(&(number as u32).to_ne_bytes());
-    }
-}
-
 #[inline(always)]
 fn field<const N: usize>(record: &[u8], word: usize) -> [u8; N] {
     let bytes = &record[word * size_of::<Word>()..];
     *bytes.first_chunk().expect("the layout has this field")
-}
-
-#[inline(always)]
-fn length_byte(string: &[u8]) -> u8 {
-    match string.len() {
-        len @ ..=MAX_EMBEDDED => len as u8,
-        _ => LONG,
-    }
 }
 
 impl<L: Layout> Records<L> {
