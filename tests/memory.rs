@@ -72,6 +72,35 @@ trait Collection: Clone + Default + PartialEq {
     fn check(&self) -> usize;
 }
 
+// The collections share these method names, but no trait.
+macro_rules! measuring_methods {
+    () => {
+        fn bytes(&self) -> usize {
+            self.heap_bytes()
+        }
+
+        fn check(&self) -> usize {
+            self.check_invariants();
+            self.len()
+        }
+    };
+}
+
+macro_rules! rearranging_method {
+    ($default_limits:expr) => {
+        fn rearrange(&mut self, choice: u32) {
+            let limits = [models::SMALL, $default_limits, models::RAISED];
+            match choice % 6 {
+                0 => self.reserve(600),
+                1 => _ = self.rehash(5),
+                2 => self.set_limits(limits[choice as usize / 6 % 3]),
+                3 => self.extend(&self.clone()),
+                _ => self.shrink_to_fit(),
+            }
+        }
+    };
+}
+
 fn capacity(error: InsertError) -> CapacityError {
     match error {
         InsertError::Capacity(error) => error,
@@ -105,14 +134,7 @@ impl Collection for SkipList {
         self.load(entries).unwrap();
     }
 
-    fn bytes(&self) -> usize {
-        self.heap_bytes()
-    }
-
-    fn check(&self) -> usize {
-        self.check_invariants();
-        self.len()
-    }
+    measuring_methods!();
 }
 
 impl<I: OrderIndex> Collection for ZSet<I> {
@@ -142,25 +164,8 @@ impl<I: OrderIndex> Collection for ZSet<I> {
         self.remove_range_by_score(f64::from(start)..);
     }
 
-    fn rearrange(&mut self, choice: u32) {
-        match choice % 6 {
-            0 => self.reserve(500),
-            1 => _ = self.rehash(5),
-            2 => self
-                .set_limits([models::SMALL, Limits::ZSET, models::RAISED][choice as usize / 6 % 3]),
-            3 => self.extend(&self.clone()),
-            _ => self.shrink_to_fit(),
-        }
-    }
-
-    fn bytes(&self) -> usize {
-        self.heap_bytes()
-    }
-
-    fn check(&self) -> usize {
-        self.check_invariants();
-        self.len()
-    }
+    rearranging_method!(Limits::ZSET);
+    measuring_methods!();
 }
 
 impl Collection for Hash {
@@ -182,25 +187,8 @@ impl Collection for Hash {
         self.retain(|_, value| keep(value.as_i64().unwrap() as u32));
     }
 
-    fn rearrange(&mut self, choice: u32) {
-        match choice % 6 {
-            0 => self.reserve(600),
-            1 => _ = self.rehash(5),
-            2 => self
-                .set_limits([models::SMALL, Limits::HASH, models::RAISED][choice as usize / 6 % 3]),
-            3 => self.extend(&self.clone()),
-            _ => self.shrink_to_fit(),
-        }
-    }
-
-    fn bytes(&self) -> usize {
-        self.heap_bytes()
-    }
-
-    fn check(&self) -> usize {
-        self.check_invariants();
-        self.len()
-    }
+    rearranging_method!(Limits::HASH);
+    measuring_methods!();
 }
 
 /// The name of `number`, padded to at least `width` bytes.

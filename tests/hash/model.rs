@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use redmarrow::{Encoding, Hash, IncrementError, Limits, Listpack, ResizePolicy};
 
-use crate::models::{self, Pick, assert_distinct, collect_exact, keeps, name, string};
+use crate::models::{self, Pick, collect_exact, keeps, name, string};
 
 #[test]
 fn never_compact() {
@@ -253,25 +253,13 @@ fn apply(hash: &mut Hash, model: &mut Model, op: Op) {
             });
             model.assert_holds(seen);
         }
-        Op::Random { seed, count } => {
-            let mut picks = collect_exact(hash.sample(&mut models::rng(seed), count));
-            assert_distinct(&picks);
-            picks.extend(hash.random_entry(&mut models::rng(seed)));
-            picks.extend(hash.random_entries(&mut models::rng(seed)).take(3));
-            assert_eq!(
-                picks.len(),
-                if hash.is_empty() {
-                    0
-                } else {
-                    count.min(hash.len()) + 4
-                }
-            );
-            assert!(
-                picks
-                    .iter()
-                    .all(|(field, value)| model.values[&field[..]] == value[..])
-            );
-        }
+        Op::Random { seed, count } => models::assert_picks(
+            &model.values,
+            count,
+            hash.sample(&mut models::rng(seed), count),
+            hash.random_entry(&mut models::rng(seed)),
+            hash.random_entries(&mut models::rng(seed)),
+        ),
         Op::Clone => {
             let copy = hash.clone();
             assert!(copy == *hash);

@@ -6,7 +6,6 @@
 pub mod sorted;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use proptest::prelude::*;
@@ -14,7 +13,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::TestRunner;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use redmarrow::{Limits, ResizePolicy};
+use redmarrow::{Element, Limits, ResizePolicy};
 
 pub const NEVER_COMPACT: Limits = limits(0, 0);
 pub const SMALL: Limits = limits(6, 8);
@@ -160,12 +159,23 @@ pub fn collect_exact<T>(mut items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     collected
 }
 
-pub fn assert_distinct<T: Ord + Debug>(items: &[T]) {
-    assert_eq!(
-        items.iter().collect::<BTreeSet<_>>().len(),
-        items.len(),
-        "{items:?}"
-    );
+/// Checks a `sample` of `count`, a `single` pick and an `endless` run of picks
+/// from a collection that holds `model`.
+pub fn assert_picks<'a, V: PartialEq<W>, W>(
+    model: &BTreeMap<Vec<u8>, W>,
+    count: usize,
+    sample: impl ExactSizeIterator<Item = (Element<'a>, V)>,
+    single: Option<(Element<'a>, V)>,
+    endless: impl Iterator<Item = (Element<'a>, V)>,
+) {
+    let sample = collect_exact(sample);
+    let distinct: BTreeSet<_> = sample.iter().map(|pick| pick.0).collect();
+    assert_eq!([sample.len(), distinct.len()], [count.min(model.len()); 2]);
+    let others: Vec<_> = single.into_iter().chain(endless.take(3)).collect();
+    assert_eq!(others.len(), if model.is_empty() { 0 } else { 4 });
+    for (name, value) in sample.into_iter().chain(others) {
+        assert!(value == model[&name[..]], "{name} has the wrong value");
+    }
 }
 
 /// A chi-squared test that `picks` favour none of `kinds` values.

@@ -12,7 +12,7 @@ use redmarrow::{
 
 use crate::check_range;
 use crate::models::sorted::{Batch, Drive, Entry, Exact, Shape, Span, assert_entries, entry, sort};
-use crate::models::{self, Pick, assert_distinct, collect_exact, keeps};
+use crate::models::{self, Pick, collect_exact, keeps};
 
 on_each_index!(
     never_compact,
@@ -301,25 +301,13 @@ fn apply<I: OrderIndex>(set: &mut ZSet<I>, model: &mut Model, sorted: &[Entry], 
                 "a scan without writes must see each entry once"
             );
         }
-        Op::Random { seed, count } => {
-            let mut picks = collect_exact(set.sample(&mut models::rng(seed), count));
-            assert_distinct(&picks.iter().map(|pick| pick.0).collect::<Vec<_>>());
-            picks.extend(set.random_entry(&mut models::rng(seed)));
-            picks.extend(set.random_entries(&mut models::rng(seed)).take(3));
-            assert_eq!(
-                picks.len(),
-                if sorted.is_empty() {
-                    0
-                } else {
-                    count.min(sorted.len()) + 4
-                }
-            );
-            assert!(
-                picks
-                    .iter()
-                    .all(|(member, score)| model.scores[&member[..]] == *score)
-            );
-        }
+        Op::Random { seed, count } => models::assert_picks(
+            &model.scores,
+            count,
+            set.sample(&mut models::rng(seed), count),
+            set.random_entry(&mut models::rng(seed)),
+            set.random_entries(&mut models::rng(seed)),
+        ),
         Op::Clone(drive) => {
             let copy = set.clone();
             assert!(copy == *set);
