@@ -10,7 +10,7 @@ use common::alloc::{self, Counting};
 use rand::rngs::Xoshiro256PlusPlus as Rng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
-use redmarrow::btree::{FANOUT, LEAF_CAPACITY};
+use redmarrow::btree::{FANOUT, LEAF_CAPACITY, Node};
 use redmarrow::{BTree, Element, Encoding, Limits, ZSet};
 
 #[global_allocator]
@@ -214,6 +214,62 @@ fn member_bounds_land_between_any_two_members() {
     }
 }
 
+/// Four levels deep, a search reads ahead and takes another path.
+#[test]
+fn searches_among_ties_in_a_tree_too_large_for_the_cache() {
+    const LEN: usize = 140_000;
+    let member = |number: usize| format!("{number:06}");
+    let mut set = tree();
+    set.extend((0..LEN).map(|rank| (member(2 * rank), 0.0)));
+    assert_eq!(set.btree_root().unwrap().level(), 3);
+    for number in (0..2 * LEN).step_by(37) {
+        let ranks = set.range_by_lex(..member(number)).ranks();
+        assert_eq!(ranks, 0..number.div_ceil(2));
+    }
+}
+
+fn leaf_sizes(node: Node<'_>) -> Vec<usize> {
+    match node.level() {
+        0 => vec![node.ranks().len()],
+        _ => node.children().flat_map(leaf_sizes).collect(),
+    }
+}
+
+fn mean_leaf_size(set: &ZSet<BTree>) -> usize {
+    set.len() / leaf_sizes(set.btree_root().unwrap()).len()
+}
+
+#[test]
+fn ordered_arrivals_fill_their_leaves_and_departures_merge_them() {
+    for direction in [1.0, -1.0] {
+        let mut set = tree();
+        for number in 0..10_000 {
+            set.insert(short(number), number as f64 * direction)
+                .unwrap();
+        }
+        assert!(mean_leaf_size(&set) > LEAF_CAPACITY * 3 / 4);
+        for number in shuffled(10_000, &mut Rng::seed_from_u64(5)).split_off(500) {
+            set.remove(short(number));
+        }
+        assert!(mean_leaf_size(&set) > LEAF_CAPACITY / 8);
+    }
+}
+
+#[test]
+fn a_leaf_gives_back_its_room() {
+    let mut set = tree();
+    set.extend((0..10_000).map(|number| (short(number), number as f64)));
+    // Half-empty leaves do not merge.
+    (0..10_000)
+        .step_by(2)
+        .for_each(|number| _ = set.remove(short(number)));
+    set.shrink_to_fit();
+    let mut fresh = tree();
+    fresh.extend(&set);
+    let spare = set.heap_bytes().saturating_sub(fresh.heap_bytes());
+    assert!(spare < 4 * set.len(), "{spare} bytes to spare");
+}
+
 #[test]
 fn a_queue_slides_either_way() {
     for direction in [1.0, -1.0] {
@@ -238,7 +294,7 @@ fn a_queue_slides_either_way() {
 
 #[test]
 fn an_entry_that_comes_and_goes_at_either_end_splits_a_leaf_only_once() {
-    let leaves = |set: &ZSet<BTree>| set.btree_root().unwrap().children().len();
+    let leaves = |set: &ZSet<BTree>| leaf_sizes(set.btree_root().unwrap()).len();
     for score in [-1.0, 1e9] {
         let mut set = tree();
         set.extend((0..2 * LEAF_CAPACITY).map(|number| (short(number), number as f64)));

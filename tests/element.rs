@@ -15,6 +15,7 @@ fn an_integer_is_its_text() {
         let text = value.to_string();
         let (rendered, borrowed) = (Element::from(value), Element::from(text.as_str()));
         assert_eq!(rendered, borrowed);
+        assert_eq!(rendered, Element::from(&Sds::from(value)));
         assert_eq!(rendered.to_str(), Ok(text.as_str()));
         assert_eq!([rendered.as_i64(), borrowed.as_i64()], [Some(value); 2]);
         assert_eq!(rendered.as_borrowed(), None);
@@ -26,7 +27,16 @@ fn an_integer_is_its_text() {
 
 #[test]
 fn only_canonical_text_is_an_integer() {
-    for text in ["", "007", "+7", "-0", "7 ", "9223372036854775808"] {
+    for text in [
+        "",
+        "007",
+        "+7",
+        "-0",
+        "7 ",
+        "7/",
+        "7:",
+        "9223372036854775808",
+    ] {
         assert_eq!(Element::from(text).as_i64(), None, "{text:?}");
     }
 }

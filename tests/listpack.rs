@@ -64,6 +64,25 @@ fn strings_have_redis_7_2s_encodings_and_backlens() {
 }
 
 #[test]
+fn a_layout_names_each_encoding() {
+    let names = [
+        ("7-bit uint", "1".into()),
+        ("13-bit int", "-1".into()),
+        ("16-bit int", "5000".into()),
+        ("24-bit int", "70000".into()),
+        ("32-bit int", "9000000".into()),
+        ("64-bit int", "9000000000".into()),
+        ("6-bit string", "x".repeat(63)),
+        ("12-bit string", "x".repeat(64)),
+        ("32-bit string", "x".repeat(4096)),
+    ];
+    for (name, text) in names {
+        let list = Listpack::from([text]);
+        assert_eq!(list.layout().next().unwrap().encoding_name, name);
+    }
+}
+
+#[test]
 fn backlens_of_later_servers_are_read_too() {
     for (len, backlen) in [(16_378, &b"\x7f\xff"[..]), (2_097_146, b"\x7f\xff\xff")] {
         let long = "x".repeat(len);
@@ -117,6 +136,9 @@ fn each_flaw_is_named_with_its_offset() {
         let error = Listpack::from_bytes(&bytes).unwrap_err();
         assert_eq!((error.flaw, error.offset), (flaw, offset));
     }
+    let error = Listpack::from_bytes(&wrap(1, b"\xf5\x01")).unwrap_err();
+    let message = "invalid listpack at its byte 6: an entry has an unknown encoding";
+    assert_eq!(error.to_string(), message);
 }
 
 #[test]
@@ -125,6 +147,8 @@ fn the_longest_string_fits_once() {
     let mut list = Listpack::from([&longest]);
     assert_eq!(list.try_push(&longest), Err(CapacityError::Full));
     list.push("after");
+    assert_eq!(list.try_replace(1, &longest), Err(CapacityError::Full));
+    assert_eq!(list.try_replace(0, &longest), Ok(()));
     list.check_invariants();
     assert!(list.iter().rev().map(|e| e.len()).eq([5, longest.len()]));
 }

@@ -7,7 +7,8 @@ use common::alloc::{Counting, live_bytes, mark, since_mark};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use redmarrow::{
-    CapacityError, Hash, InsertError, Limits, MAX_ELEMENT_BYTES, OrderIndex, Sds, SkipList, ZSet,
+    CapacityError, Encoding, Hash, InsertError, Limits, MAX_ELEMENT_BYTES, OrderIndex,
+    ResizePolicy, Sds, SkipList, ZSet,
 };
 
 #[global_allocator]
@@ -51,6 +52,68 @@ on_each_collection! {
     zset: ZSet,
     btree: ZSet<redmarrow::BTree>,
     hash: Hash,
+}
+
+/// Tests of the collections that are a listpack or a dict.
+macro_rules! on_each_with_encodings {
+    ($($module:ident: $collection:ty),* $(,)?) => {$(
+        mod $module {
+            use super::*;
+
+            fn filled(mut collection: $collection, len: u32) -> $collection {
+                (0..len).for_each(|number| collection.add(&name(number, 20), number).unwrap());
+                collection
+            }
+
+            #[test]
+            fn a_listpack_has_little_room_to_spare_and_gives_it_back() {
+                let mut collection = filled(Default::default(), 128);
+                // The index takes two bytes a pair, and a few more.
+                let needed = |held: &$collection| held.as_listpack().unwrap().len() + 2 * held.len() + 8;
+                for number in (8..128).rev() {
+                    let fresh = filled(Default::default(), number);
+                    assert!(fresh.heap_bytes() <= needed(&fresh) * 21 / 20 + 16);
+                    collection.delete(&name(number, 20), number);
+                    assert!(collection.heap_bytes() <= 2 * needed(&collection) + 128);
+                }
+                collection.shrink_to_fit();
+                assert!(collection.heap_bytes() <= needed(&collection));
+                collection.cut(0);
+                assert_eq!(collection.heap_bytes(), 0);
+            }
+
+            #[test]
+            fn reserving_and_shrinking_size_the_table() {
+                let mut collection = filled(Default::default(), 1000);
+                let before = collection.heap_bytes();
+                collection.reserve(5000);
+                while collection.rehash(100) {}
+                assert_eq!(collection.tables().unwrap().buckets(), [8192, 0]);
+                collection.shrink_to_fit();
+                assert_eq!(collection.tables().unwrap().buckets(), [1024, 0]);
+                assert!(collection.heap_bytes() <= before);
+            }
+
+            #[test]
+            fn a_resize_policy_holds_in_either_encoding() {
+                for len in [0, 1000] {
+                    let mut collection = filled(Default::default(), len);
+                    while collection.rehash(100) {}
+                    collection.set_resize_policy(ResizePolicy::Forbid);
+                    (len..2000).for_each(|number| collection.add(&name(number, 20), number).unwrap());
+                    assert!(collection.tables().unwrap().buckets() <= [1024, 0]);
+                    collection.set_resize_policy(ResizePolicy::Enable);
+                    collection.add(b"one more", 0).unwrap();
+                    assert_eq!(collection.tables().unwrap().buckets()[1], 2048);
+                }
+            }
+        }
+    )*};
+}
+
+on_each_with_encodings! {
+    zset_encodings: ZSet,
+    hash_encodings: Hash,
 }
 
 /// A collection that keeps a number with each name.
@@ -303,6 +366,9 @@ fn comes_and_goes<C: Collection>(count: u32, width: usize) {
             "{} bytes for nothing",
             collection.bytes()
         );
+        // The pages that went can be had again.
+        (0..rest).for_each(|number| collection.add(&name(number, width), number).unwrap());
+        assert_near_a_fresh_build(&collection, 0..rest, width);
     };
     drain(collection.clone(), &numbers);
     numbers.shuffle(rng);
@@ -376,6 +442,18 @@ fn a_value_holds_512_mib_and_no_more() {
     }
     let hash = Hash::from([("field", &zeros[1..])]);
     assert_eq!(hash.get("field").unwrap().len(), MAX_ELEMENT_BYTES);
+}
+
+#[test]
+fn a_listpack_converts_at_a_gibibyte_whatever_its_limits() {
+    let _turn = HUGE.lock();
+    let zeros = vec![0; MAX_ELEMENT_BYTES - 10];
+    let mut hash = Hash::with_limits(models::ALWAYS_COMPACT);
+    hash.insert("first", &zeros);
+    hash.insert("small", "value");
+    assert_eq!(hash.encoding(), Encoding::Listpack);
+    hash.insert("second", &zeros);
+    assert_eq!((hash.encoding(), hash.len()), (Encoding::HashTable, 3));
 }
 
 #[test]

@@ -65,6 +65,16 @@ fn bounds_are_looser_than_scores() {
 }
 
 #[test]
+fn an_error_names_its_cause() {
+    let message = |text| score::parse(text).unwrap_err().to_string();
+    assert_eq!(message(b"one"), "value is not a valid float");
+    assert_eq!(
+        message(b"1e999"),
+        "value is out of range for a 64-bit float"
+    );
+}
+
+#[test]
 fn special_values_print_and_pad() {
     let texts = [f64::NAN, f64::NEG_INFINITY, -0.0].map(score::format);
     assert_eq!(texts, ["nan", "-inf", "-0"]);

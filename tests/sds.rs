@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::borrow::BorrowMut;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use common::alloc::measure;
@@ -165,6 +166,11 @@ fn shrinking_narrows_only_to_the_two_smallest_classes() {
         assert_eq!(s, filled(len));
         drop_exactly(s);
     }
+    // Class 5 is for a string with no room to spare.
+    let mut s = filled(100);
+    s.truncate(3);
+    s.shrink_to(10);
+    assert_eq!((s.capacity(), s.header_class()), (10, Sds8));
 }
 
 #[test]
@@ -196,11 +202,16 @@ fn an_impossible_size_panics_and_changes_nothing() {
 }
 
 #[test]
-fn a_failed_fill_appends_nothing() {
+fn a_fill_appends_only_what_it_reports() {
     let mut s = Sds::from("kept");
     assert_eq!(s.extend_with(9, |_| Err("closed")), Err("closed"));
     assert!(catch_unwind(AssertUnwindSafe(|| s.extend_with(9, |_| Ok::<_, ()>(10)))).is_err());
     assert_eq!(s.as_bytes_with_nul(), b"kept\0");
+    let read = s.extend_with(9, |room| std::io::Read::read(&mut &b" on"[..], room));
+    assert_eq!(
+        (read.unwrap(), s.as_bytes_with_nul()),
+        (3, &b"kept on\0"[..])
+    );
 }
 
 #[test]
@@ -237,6 +248,26 @@ fn writers_and_conversions_append_text() {
 }
 
 #[test]
+fn it_lends_and_gives_up_its_bytes() {
+    let mut s = Sds::from("abc");
+    s.as_mut()[0] = b'x';
+    BorrowMut::<[u8]>::borrow_mut(&mut s)[1] = b'y';
+    for byte in &mut s {
+        *byte += 1;
+    }
+    assert_eq!(s.to_str(), Ok("yzd"));
+    assert!((&s).into_iter().eq(b"yzd"));
+    assert!(s.into_iter().eq(*b"yzd"));
+    assert!(Sds::from(b"\xff").to_str().is_err());
+}
+
+#[test]
+fn an_empty_string_or_separator_gives_no_pieces() {
+    assert!(Sds::new().split_on(",").is_empty());
+    assert!(Sds::from("a,b").split_on("").is_empty());
+}
+
+#[test]
 fn quoting_is_that_of_redis_cli() {
     let quoted = Quoted(b"\x07\x08\n\r\t\0\x7f\\\"' ~").to_string();
     assert_eq!(quoted, r#""\a\b\n\r\t\x00\x7f\\\"' ~""#);
@@ -263,6 +294,8 @@ fn lines_split_as_in_redis() {
     for line in [r#""a"b"#, "'a''b'"] {
         assert_eq!(Sds::split_args(line), Err(SplitArgsError::TextAfterQuote));
     }
+    let error = Sds::split_args("'a").unwrap_err();
+    assert_eq!(error.to_string(), "a quote is never closed");
 }
 
 #[derive(Clone, Debug)]
@@ -351,6 +384,7 @@ proptest! {
             apply(edit, &mut s, &mut model);
             s.check_invariants();
             prop_assert_eq!(&s, &model);
+            prop_assert_eq!(s.is_empty(), model.is_empty());
         }
         drop_exactly(s);
     }

@@ -1,11 +1,12 @@
 //! The std traits and bounds that generic code relies on.
 
 use std::collections::HashSet;
+use std::fmt::Debug;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 use redmarrow::rdb::{self, Options, Record};
-use redmarrow::{BTree, Hash, Listpack, OrderIndex, SkipList, ZSet};
+use redmarrow::{BTree, Dict, Hash, Listpack, OrderIndex, SkipList, ZSet};
 
 fn records_compare<I: OrderIndex>() {
     let record = |score: f64| -> Record<I> {
@@ -37,6 +38,11 @@ fn random_methods_take_a_trait_object() {
     assert!(hash.random_entries(rng).take(1).eq(&hash));
 }
 
+#[track_caller]
+fn assert_prints_its_items(items: impl Iterator<Item: Debug> + Debug) {
+    assert_eq!(format!("{items:?}"), format!("{:?}", Vec::from_iter(items)));
+}
+
 #[test]
 fn an_iterator_prints_what_it_has_left() {
     let mut entries = ZSet::from([("a", 1.0), ("b", 2.0)]).into_iter();
@@ -53,6 +59,23 @@ fn an_iterator_prints_what_it_has_left() {
     let mut entries = Listpack::from(["a", "b"]).into_iter();
     entries.next();
     assert_eq!(format!("{:?}", entries.clone()), r#"["b"]"#);
+
+    let set = ZSet::from([("a", 1.0), ("b", 2.0)]);
+    assert_eq!(
+        format!("{:?}", set.range_by_score(2.0..)),
+        r#"[("b", 2.0)]"#
+    );
+    assert_eq!(format!("{:?}", set.members_by_rank(1..)), r#"["b"]"#);
+
+    let list = Listpack::from(["a"]);
+    assert_eq!(format!("{:?}", list.view()), r#"["a"]"#);
+    assert_prints_its_items(list.layout());
+    assert_prints_its_items(SkipList::from([("a", 1.0)]).heights());
+
+    let dict = Dict::from([("a", 1)]);
+    let (table, bucket) = dict.locate("a").unwrap();
+    assert_prints_its_items(dict.chain(table, bucket));
+    assert_prints_its_items(dict.sample(&mut rand::rng(), 1));
 }
 
 #[test]

@@ -45,23 +45,24 @@ fn edits_give_the_bytes_that_a_real_server_had() {
 #[test]
 fn values_take_the_smallest_encoding() {
     let long = [63, 64, 16_383, 16_384].map(|len| "x".repeat(len));
-    for (text, start) in [
-        ("0", "f1"),
-        ("12", "fd"),
-        ("13", "fe0d"),
-        ("-1", "feff"),
-        ("128", "c08000"),
-        ("-32769", "f0ff7fff"),
-        ("8388608", "d000008000"),
-        ("2147483648", "e00000008000000000"),
-        (&long[0], "3f78"),
-        (&long[1], "404078"),
-        (&long[2], "7fff78"),
-        (&long[3], "800000400078"),
+    for (text, start, name) in [
+        ("0", "f1", "4-bit uint"),
+        ("12", "fd", "4-bit uint"),
+        ("13", "fe0d", "8-bit int"),
+        ("-1", "feff", "8-bit int"),
+        ("128", "c08000", "16-bit int"),
+        ("-32769", "f0ff7fff", "24-bit int"),
+        ("8388608", "d000008000", "32-bit int"),
+        ("2147483648", "e00000008000000000", "64-bit int"),
+        (&long[0], "3f78", "6-bit string"),
+        (&long[1], "404078", "14-bit string"),
+        (&long[2], "7fff78", "14-bit string"),
+        (&long[3], "800000400078", "32-bit string"),
     ] {
         let list = Ziplist::from([text]);
         assert!(hex::encode(&list.as_bytes()[11..]).starts_with(start));
         assert_eq!(list.last().unwrap(), text);
+        assert_eq!(list.layout().next().unwrap().encoding_name, name);
     }
 }
 
@@ -109,6 +110,7 @@ fn each_flaw_is_named_with_its_offset() {
         (wrap(10, 1, b"\0\xf1\xff"), Flaw::EarlyEnd, 12),
         (wrap(10, 1, b"\0\xc1\0\0"), Flaw::UnknownEncoding, 10),
         (wrap(10, 1, b"\xfe\0\0"), Flaw::EntryOverrun, 10),
+        (wrap(10, 1, b"\0\x40"), Flaw::EntryOverrun, 10),
         (
             wrap(10, 1, b"\0\x80\xff\xff\xff\xff"),
             Flaw::EntryOverrun,

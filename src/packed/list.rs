@@ -362,3 +362,14 @@ impl<F: Format> PackedList<F> {
         super::write_size_and_count(&mut self.bytes[..F::HEADER], total, len);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    #[should_panic = "the end marker"]
+    fn the_checker_finds_damaged_bytes() {
+        let mut list = crate::Listpack::from(["a"]);
+        *list.bytes.last_mut().unwrap() = 0;
+        list.check_invariants();
+    }
+}

@@ -58,3 +58,17 @@ pub(super) fn check(list: &Towers, records: &Records<Towers>) {
     );
     assert_eq!(towers, list.links.len(), "a tower leaked");
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::SkipList;
+
+    #[test]
+    #[should_panic = "a span is wrong"]
+    fn the_checker_finds_a_wrong_span() {
+        let mut list = SkipList::with_seed(1);
+        list.extend((0..100).map(|score| ("m", score.into())));
+        list.towers.header[0].span += 1;
+        list.check_invariants();
+    }
+}

@@ -233,3 +233,29 @@ impl Records<Towers> {
         self.set_word(node, TOWER, tower);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SkipList;
+
+    /// No seed that anyone could find draws so tall a node.
+    #[test]
+    fn a_node_has_at_most_32_levels() {
+        // A generator whose first and last words are 0 draws 0 first.
+        let mut state = [0; 32];
+        state[8..24].fill(0x5a);
+        let mut inserted = SkipList::with_seed(0);
+        inserted.towers.rng = Xoshiro256PlusPlus::from_seed(state);
+        let mut loaded = inserted.clone();
+        inserted.insert("tall", 1.0).unwrap();
+        loaded.load([("tall", 1.0)]).unwrap();
+        for mut list in [inserted, loaded] {
+            list.insert("other", 2.0).unwrap();
+            list.check_invariants();
+            assert_eq!(list.level(), 32);
+            assert!(list.remove("tall", 1.0));
+            list.check_invariants();
+        }
+    }
+}

@@ -38,3 +38,52 @@ impl ZSet<BTree> {
         }
     }
 }
+
+/// The model tests lean on `check_invariants`, so it must see damage.
+#[cfg(test)]
+#[cfg(feature = "std")]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use crate::listpack::entry::Entry;
+    use crate::pairs::Name;
+    use crate::zset::Repr;
+    use crate::{BTree, Element, OrderIndex, SkipList, ZSet};
+
+    #[track_caller]
+    fn assert_found<I: OrderIndex>(len: i64, damage: impl FnOnce(&mut Repr<I>)) {
+        let mut set: ZSet<I> = (0..len).map(|n| (Element::from(n), n as f64)).collect();
+        damage(&mut set.repr);
+        assert!(catch_unwind(AssertUnwindSafe(|| set.check_invariants())).is_err());
+    }
+
+    #[test]
+    fn the_checker_finds_a_pair_out_of_order_or_stored_twice() {
+        for (member, score) in [(b"x", -1), (b"0", 99)] {
+            assert_found::<SkipList>(9, |repr| {
+                if let Repr::Compact(set) = repr {
+                    set.pairs.push(Name::new(member), Entry::Int(score));
+                }
+            });
+        }
+    }
+
+    #[test]
+    fn the_checker_finds_a_node_out_of_order_or_in_no_chain() {
+        fn check<I: OrderIndex>() {
+            assert_found::<I>(500, |repr| {
+                if let Repr::Large(set) = repr {
+                    let node = set.dict.get(b"250").unwrap();
+                    set.dict.records.set_score(node, -1.0);
+                }
+            });
+            assert_found::<I>(500, |repr| {
+                if let Repr::Large(set) = repr {
+                    set.dict.unlink(set.dict.get(b"250").unwrap());
+                }
+            });
+        }
+        check::<SkipList>();
+        check::<BTree>();
+    }
+}

@@ -17,3 +17,16 @@ pub fn proptest_config(cases: u32) -> Config {
         ..Config::default()
     }
 }
+
+/// Uses up `items`, which must always bound what they have left.
+#[track_caller]
+pub fn assert_true_size_hints(mut items: impl Iterator) {
+    let mut hints = vec![items.size_hint()];
+    while items.next().is_some() {
+        hints.push(items.size_hint());
+    }
+    for (left, (low, high)) in hints.into_iter().rev().enumerate() {
+        let high = high.expect("no upper bound");
+        assert!((low..=high).contains(&left), "{left} not in {low}..={high}");
+    }
+}

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, Hasher};
 use redmarrow::dict::{Entry, IntoIter, Iter};
 use redmarrow::{CapacityError, Dict, SipState};
 
-use crate::{SIP, at_rest, filled, sorted};
+use crate::common::assert_true_size_hints;
+use crate::{COLLIDING, SIP, at_rest, filled, sorted};
 
 #[test]
 fn lookups_take_a_borrowed_key() {
@@ -72,12 +73,24 @@ fn every_iterator_yields_each_entry_once_from_either_end() {
     );
     check(dict.values().map(|value| value - 1));
     check(dict.values_mut().map(|value| *value - 1));
+    check((&mut dict).into_iter().map(|(&key, _)| key));
     check(dict.clone().into_iter().map(|(key, _)| key));
     check(dict.clone().into_keys());
     check(dict.clone().into_values().map(|value| value - 1));
     check(dict.drain().map(|(key, _)| key));
     assert_eq!(Iter::<u8, u8>::default().next(), None);
     assert_eq!(IntoIter::<u8, u8>::default().len(), 0);
+}
+
+#[test]
+fn iterators_of_unknown_length_give_true_bounds() {
+    for len in [0, 1, 5] {
+        let mut dict = at_rest(COLLIDING, 0..len);
+        assert_true_size_hints(dict.chain(0, 0));
+        assert_true_size_hints(dict.chain(0, 1));
+        assert_true_size_hints(dict.clone().extract_if(|_, _| true));
+        assert_true_size_hints(dict.extract_if(|_, _| false));
+    }
 }
 
 #[test]
@@ -97,6 +110,8 @@ fn debug_shows_the_entries_that_are_left_and_never_the_hash_key() {
     assert_eq!(format!("{:?}", dict.keys()), r#"["a"]"#);
     assert_eq!(format!("{:?}", dict.values_mut()), "[1]");
     assert_eq!(format!("{:?}", dict.hasher()), "SipState { .. }");
+    let entries = ["a", "b"].map(|key| format!("{:?}", dict.entry(key)));
+    assert!(entries[0].contains(r#"key: "a", value: 1"#) && entries[1].contains(r#""b""#));
     let mut drain = dict.drain();
     assert_eq!(format!("{drain:?}"), r#"[("a", 1)]"#);
     drain.next();
@@ -110,6 +125,7 @@ fn room_past_the_limit_is_refused() {
         assert_eq!(dict.try_reserve(additional), Err(CapacityError::Full));
     }
     assert_eq!(dict.buckets(), [4, 0]);
+    assert_eq!(dict.try_reserve(u32::MAX as usize - 3), Ok(()));
 }
 
 #[test]

@@ -71,6 +71,27 @@ fn a_step_gives_up_after_ten_empty_buckets() {
 }
 
 #[test]
+fn a_write_gives_up_after_160_empty_buckets() {
+    let mut dict = at_rest(IDENTITY, (0..256).map(|n| n * 256 + 255));
+    dict.insert(0, 0);
+    dict.insert(1, 1);
+    assert_eq!(dict.rehash_index(), Some(160));
+}
+
+#[test]
+fn steps_across_pages_that_were_never_allocated_miss_no_chain() {
+    let mut dict = Dict::with_capacity_and_hasher(1 << 16, IDENTITY);
+    let keys = || (1 << 15..).take(20);
+    keys().for_each(|key: u64| _ = dict.insert(key, key));
+    dict.reserve(1 << 16);
+    for _ in 0..2000 {
+        dict.rehash(3);
+        assert!(keys().all(|key| dict.contains_key(&key)));
+    }
+    dict.check_invariants();
+}
+
+#[test]
 fn a_write_moves_sixteen_chains_and_a_read_none() {
     let mut dict = filled(IDENTITY, 0..=1024);
     assert_eq!(dict.get(&7), Some(&7));
@@ -200,6 +221,8 @@ fn forbid_allocates_the_first_buckets_and_no_more() {
 
 #[test]
 fn reserved_room_fills_without_a_rehash() {
+    assert_eq!(Dict::<u8, u8>::with_capacity(0).buckets(), [0, 0]);
+    assert_eq!(Dict::<u8, u8>::with_capacity(100).buckets(), [128, 0]);
     let mut dict = Dict::with_capacity_and_hasher(16_384, SIP);
     for key in 0..16_384 {
         dict.insert(key, ());

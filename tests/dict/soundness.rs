@@ -223,6 +223,25 @@ fn keys_that_lie_lose_no_entry() {
 }
 
 #[test]
+#[should_panic = "a key's hash changed"]
+fn the_checker_finds_a_key_that_changed() {
+    #[derive(PartialEq, Eq)]
+    struct Key(Cell<u8>);
+    impl Hash for Key {
+        fn hash<H: Hasher>(&self, state: &mut H) {
+            self.0.get().hash(state);
+        }
+    }
+    let mut dict = Dict::with_hasher(SIP);
+    dict.entry(Key(Cell::new(1)))
+        .insert_entry(())
+        .key()
+        .0
+        .set(2);
+    dict.check_invariants();
+}
+
+#[test]
 fn leaked_iterators_and_entries_leave_a_whole_dict() {
     // `mem::forget` on a type with no destructor is a lint, but it may gain one.
     fn leak<T>(value: T) {

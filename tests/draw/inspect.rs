@@ -4,6 +4,7 @@ use std::iter::successors;
 
 use redmarrow::SkipList;
 
+use crate::common::assert_true_size_hints;
 use crate::{LARGE, hash, zset};
 
 fn tied_list(len: u32) -> SkipList {
@@ -36,6 +37,8 @@ fn links_lead_to_the_next_node_that_is_tall_enough() {
                     .checked_sub(2)
                     .and_then(|rank| list.get_by_rank(rank))
             );
+            let before = node.backward().map(|node| node.position());
+            assert_eq!(before, (position > 1).then(|| position - 1));
             for level in 0..node.height() {
                 let next = (position..list.len()).find(|&rank| heights[rank] > level);
                 assert_eq!(
@@ -56,6 +59,7 @@ fn links_lead_to_the_next_node_that_is_tall_enough() {
 fn a_search_adds_up_the_rank_and_drops_once_a_level() {
     let list = tied_list(500);
     for (rank, (member, score)) in list.iter().enumerate() {
+        assert_true_size_hints(list.header().search(&member, score));
         let steps: Vec<_> = list.header().search(&member, score).collect();
         let followed = steps.iter().filter(|step| step.advanced);
         assert_eq!(
@@ -70,6 +74,8 @@ fn a_search_adds_up_the_rank_and_drops_once_a_level() {
             .map(|step| step.level);
         assert!(drops.eq((0..list.level()).rev()));
     }
+    // With one level, a search past the end takes every step that there is.
+    assert_true_size_hints(tied_list(1).header().search("z", 9.0));
 }
 
 #[test]

@@ -62,6 +62,28 @@ fn a_full_listpack_finds_every_field() {
     }
 }
 
+/// Only a field with the same 32-bit hash is ever compared. Among 200,000
+/// there are about five such pairs.
+#[test]
+fn fields_whose_hashes_collide_stay_apart() {
+    const COUNT: u32 = 200_000;
+    for (len, at) in [
+        (3, 0),
+        (7, 0),
+        (7, 4),
+        (16, 0),
+        (16, 13),
+        (19, 8),
+        (200, 99),
+    ] {
+        let (mut hash, mut field) = (empty(NEVER_COMPACT), vec![b'x'; len]);
+        for number in 0..COUNT {
+            field[at..at + 3].copy_from_slice(&number.to_le_bytes()[..3]);
+            assert!(hash.insert(&field, ""), "{len} bytes that differ from {at}");
+        }
+    }
+}
+
 #[test]
 fn a_long_field_or_value_or_a_large_capacity_converts() {
     let long = "x".repeat(65);
@@ -238,6 +260,35 @@ fn an_idle_owner_can_finish_a_rehash_and_free_the_old_table() {
     while hash.rehash(100) {}
     assert!(!hash.is_rehashing() && hash.heap_bytes() < before);
     hash.check_invariants();
+}
+
+#[test]
+fn every_write_advances_a_rehash() {
+    let writes: [fn(&mut Hash); 3] = [
+        |hash| assert!(!hash.insert(name(0), "0")),
+        |hash| assert!(hash.insert("new", "")),
+        |hash| assert!(hash.remove(name(0))),
+    ];
+    for write in writes {
+        let mut hash = empty(NEVER_COMPACT);
+        (0..=1024).for_each(|n| _ = hash.insert(name(n), "0"));
+        assert_eq!(hash.tables().unwrap().rehash_index(), Some(0));
+        write(&mut hash);
+        assert!(hash.tables().unwrap().rehash_index() >= Some(16));
+    }
+}
+
+#[test]
+fn the_hash_key_spreads_fields_and_decides_where_they_go() {
+    let chains = |key| {
+        let mut hash = Hash::builder_with_key(key).capacity(1024).build();
+        hash.extend(numbered(1024));
+        let chain = |bucket| hash.tables().unwrap().chain(0, bucket).len();
+        Vec::from_iter((0..1024).map(chain))
+    };
+    assert!(chains([1; 16]).iter().all(|&len| len < 9));
+    assert_eq!(chains([1; 16]), chains([1; 16]));
+    assert_ne!(chains([1; 16]), chains([2; 16]));
 }
 
 #[test]

@@ -117,6 +117,11 @@ fn assert_reads_as<F: Format>(list: PackedRef<'_, F>, model: &[Vec<u8>]) {
     assert!((list.iter().rev().step_by(2)).eq(expected().rev().step_by(2)));
     assert_eq!((list.len(), list.iter().len()), (model.len(), model.len()));
     assert_eq!(list.get(model.len()), None);
+    assert_eq!(list.is_empty(), model.is_empty());
+    assert_eq!([list.iter().count(), list.layout().len()], [model.len(); 2]);
+    assert_eq!(list.iter().last().as_deref(), expected().next_back());
+    let values = list.layout().rev().map(|parts| parts.value);
+    assert!(values.eq(expected().rev()));
 
     let mut at = F::HEADER_FIELDS.last().unwrap().1.end;
     for ((index, value), parts) in expected().enumerate().zip(list.layout()) {
@@ -139,15 +144,26 @@ pub fn behaves_like_a_vec<F: Format>() {
             apply(op, &mut list, &mut model);
             list.check_invariants();
             assert_reads_as(list.view(), &model);
+            assert_eq!(list.is_empty(), model.is_empty());
         }
         let (rebuilt, hasher) = (PackedList::<F>::from_iter(&model), RandomState::new());
         assert_eq!(list, rebuilt);
         assert_eq!(hasher.hash_one(&list), hasher.hash_one(&rebuilt));
         assert_eq!(list.clone().into_bytes(), list.as_bytes());
+        assert_eq!(rebuilt.into_iter().len(), model.len());
         assert!(list.into_iter().map(Vec::from).eq(model));
         Ok(())
     });
     outcome.unwrap();
+}
+
+pub fn different_entries_compare_and_hash_apart<F: Format>() {
+    let (list, hasher) = (PackedList::<F>::from(["a", "bc"]), RandomState::new());
+    for other in [&["a"][..], &["a", "bd"], &["ab", "c"], &["a", "bc", ""]] {
+        let other = PackedList::<F>::from_iter(other);
+        assert_ne!(list, other);
+        assert_ne!(hasher.hash_one(&list), hasher.hash_one(&other));
+    }
 }
 
 pub fn damaged_bytes_are_refused_or_usable<F: Format>() {
@@ -231,6 +247,21 @@ pub fn memory_is_counted_and_given_back<F: Format>() {
     }
     assert_eq!(alloc::since_mark().net(), list.heap_bytes() as isize);
     assert!(list.heap_bytes() < 3 * list.as_bytes().len());
+    list.clear();
+    assert_eq!(list.heap_bytes(), PackedList::<F>::new().heap_bytes());
+}
+
+pub fn growing_and_shrinking_seldom_reallocate<F: Format>() {
+    let mut list = PackedList::<F>::new();
+    let ((), usage) = alloc::measure(|| {
+        (0..100_000).for_each(|_| list.push("entry"));
+        while !list.is_empty() {
+            // A shrink must leave room for the next entry.
+            list.push("entry");
+            list.truncate(list.len() - 2);
+        }
+    });
+    assert!(usage.allocations < 50, "{usage:?}");
 }
 
 pub fn failed_edits_change_nothing<F: Format + Send + Sync>() {
@@ -256,7 +287,8 @@ macro_rules! shared_tests {
     ($format:ty) => {
         packed::shared_tests!($format: behaves_like_a_vec damaged_bytes_are_refused_or_usable
             number_like_text_is_unchanged the_count_saturates_and_recovers
-            memory_is_counted_and_given_back failed_edits_change_nothing);
+            memory_is_counted_and_given_back growing_and_shrinking_seldom_reallocate
+            different_entries_compare_and_hash_apart failed_edits_change_nothing);
     };
     ($format:ty: $($check:ident)*) => {
         $(#[test]

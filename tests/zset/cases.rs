@@ -7,7 +7,8 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use rand::RngExt;
 use redmarrow::zset::Flags;
 use redmarrow::{
-    Element, Encoding, InsertError, Limits, Listpack, NanScore, OrderIndex, Sds, ZSet, score,
+    Element, Encoding, InsertError, Limits, Listpack, NanScore, OrderIndex, Sds, Value, ZSet, rdb,
+    score,
 };
 
 use crate::common::vectors;
@@ -27,9 +28,11 @@ on_each_index!(
     a_listpack_may_hold_more_entries_than_its_header_can_count,
     scores_are_stored_as_redis_stores_them,
     listpacks_equal_those_of_redis,
+    a_restored_table_within_the_limits_is_a_listpack,
     a_scan_survives_a_shrink,
     a_scan_survives_growth_and_shrinking,
     an_idle_owner_can_finish_a_rehash,
+    writing_the_same_score_advances_a_rehash,
     random_picks_are_uniform,
     a_panicking_callback_changes_nothing,
     a_failed_extend_leaves_a_whole_set,
@@ -162,6 +165,7 @@ fn limits_are_inclusive<I: OrderIndex>() {
     };
     assert_eq!(reserved(128), Encoding::Listpack);
     assert_ne!(reserved(129), Encoding::Listpack);
+    assert_eq!(ZSet::with_capacity(129).encoding(), Encoding::SkipList);
 }
 
 fn a_listpack_may_hold_more_entries_than_its_header_can_count<I: OrderIndex>() {
@@ -238,6 +242,17 @@ fn listpacks_equal_those_of_redis<I: OrderIndex>() {
     assert!(compared >= 5);
 }
 
+fn a_restored_table_within_the_limits_is_a_listpack<I: OrderIndex>() {
+    for (len, is_compact) in [(128, true), (129, false)] {
+        let [_, large] = in_each_encoding::<I>(&numbered(len));
+        let restored = rdb::restore_with::<I>(&rdb::dump(&large), rdb::Options::default());
+        let Ok(Value::ZSet(set)) = restored else {
+            panic!("not a sorted set");
+        };
+        assert_eq!((set.as_listpack().is_some(), set), (is_compact, large));
+    }
+}
+
 fn a_scan_survives_a_shrink<I: OrderIndex>() {
     type Cut<I> = fn(&mut ZSet<I>);
     let cuts: [Cut<I>; 4] = [
@@ -307,6 +322,14 @@ fn an_idle_owner_can_finish_a_rehash<I: OrderIndex>() {
     while set.rehash(100) {}
     assert!(!set.is_rehashing());
     set.check_invariants();
+}
+
+fn writing_the_same_score_advances_a_rehash<I: OrderIndex>() {
+    let mut set = empty::<I>(NEVER_COMPACT);
+    (0..=1024).for_each(|n| _ = set.insert(name(n), 0.0));
+    assert_eq!(set.tables().unwrap().rehash_index(), Some(0));
+    set.insert(name(0), 0.0).unwrap();
+    assert!(set.tables().unwrap().rehash_index() >= Some(16));
 }
 
 fn random_picks_are_uniform<I: OrderIndex>() {
