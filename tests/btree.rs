@@ -321,6 +321,42 @@ fn a_deep_tree_drains_from_both_ends() {
     assert_eq!(set.btree_root().unwrap().level(), 0);
 }
 
+/// In a set this large, a run of removals reads ahead in the leaf that it drains.
+#[test]
+fn a_large_tree_is_swept_in_order_from_its_start_or_its_middle() {
+    const LEN: usize = 140_000;
+    for start in [0, LEN / 2] {
+        let mut set = tree();
+        for number in 0..LEN {
+            set.insert(short(number), number as f64).unwrap();
+        }
+        for (step, number) in (start..start + 20_000).enumerate() {
+            assert_eq!(set.rank(short(number)), Some(start));
+            if step % 3 == 0 {
+                set.increment(short(number), LEN as f64).unwrap();
+                assert_eq!(set.rev_rank(short(number)), Some(0));
+            } else {
+                assert_eq!(set.remove(short(number)), Some(number as f64));
+            }
+            if step % 4999 == 0 {
+                set.check_invariants();
+            }
+        }
+        let moved = (start + LEN..).take(20_000).step_by(3);
+        let scores = (0..start).chain(start + 20_000..LEN).chain(moved);
+        assert!(set.iter().map(|(_, score)| score as usize).eq(scores));
+    }
+}
+
+#[test]
+fn ties_among_words() {
+    let word = |number: usize| {
+        let letter = |place| b'a' + (number * 7919 / 26_usize.pow(place) % 26) as u8;
+        (0..4 + number as u32 % 3).map(letter).collect()
+    };
+    live_a_whole_life(word, |rng| rng.random_range(0..3).into());
+}
+
 #[test]
 fn builds_at_sizes_around_full_nodes() {
     let full = [

@@ -27,6 +27,8 @@ fn samples() -> Vec<Value> {
     ] {
         texts.push(vec![b'x'; len]);
         texts.push((0..len).map(|_| rng.random()).collect());
+        // Two letters compress to a mix of literals and repeats of many lengths.
+        texts.push((0..len).map(|_| rng.random_range(b'a'..=b'b')).collect());
     }
 
     let roomy = Limits {
