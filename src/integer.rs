@@ -10,6 +10,7 @@ pub(crate) const MAX_LEN: usize = 20;
 #[inline]
 pub(crate) fn parse(text: &[u8]) -> Option<i64> {
     match text {
+        _ if text.len() > MAX_LEN => None,
         [b'0'] => Some(0),
         [b'1'..=b'9', ..] => i64::try_from(magnitude(text)?).ok(),
         [b'-', digits @ ..] if matches!(digits, [b'1'..=b'9', ..]) => {

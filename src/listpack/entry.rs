@@ -84,8 +84,14 @@ impl<'a> Entry<'a> {
                 (Self::Int(value.into()), at + 3)
             }
             INT16..=INT64 => {
-                let end = at + 1 + int_width(first);
-                (Self::Int(int_from_le(&bytes[at + 1..end])), end + 1)
+                let (data, width) = (&bytes[at + 1..], int_width(first));
+                // Widths vary at random, so shift the excess out of a whole word.
+                let excess = 64 - 8 * width;
+                let value = match data.first_chunk() {
+                    Some(&word) => i64::from_le_bytes(word) << excess >> excess,
+                    None => int_from_le(&data[..width]),
+                };
+                (Self::Int(value), at + width + 2)
             }
             _ => {
                 let (text, next) = read_long_string(bytes, at);

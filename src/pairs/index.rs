@@ -7,6 +7,7 @@ use rustc_hash::FxHasher;
 use wide::{i16x16, i32x8};
 
 use super::{Pairs, Spot};
+use crate::listpack::HEADER;
 use crate::listpack::entry::Entry;
 
 /// A size byte, then a tag byte.
@@ -63,18 +64,27 @@ impl Pairs {
         (self.trailer() & !HAS_LONG) as usize
     }
 
+    #[inline(always)]
+    fn has_long(&self) -> bool {
+        self.trailer() & HAS_LONG != 0
+    }
+
     /// The offset just past slot `index`. Later slots lie below it.
     #[inline(always)]
     fn slot_end(&self, index: usize) -> usize {
         self.buffer.len().saturating_sub(TRAILER + index * SLOT)
     }
 
-    /// The slots from `first` on. The earliest slot is in the last lane, and
-    /// lanes past the last slot hold other bytes.
+    /// The slots from `first` on, with the earliest last. Other bytes precede them.
+    #[inline(always)]
+    fn slots(&self, first: usize) -> &[[u8; SLOT]] {
+        self.buffer[..self.slot_end(first)].as_rchunks().1
+    }
+
+    /// The same, earliest vector first. Its earliest slot is in its last lane.
     #[inline(always)]
     fn vectors(&self, first: usize) -> impl Iterator<Item = i16x16> {
-        let (_, slots) = self.buffer[..self.slot_end(first)].as_rchunks::<SLOT>();
-        let (_, vectors) = slots.as_rchunks::<LANES>();
+        let (_, vectors) = self.slots(first).as_rchunks::<LANES>();
         (vectors.iter().rev())
             .map(|slots| i16x16::from_array(array::from_fn(|lane| i16::from_le_bytes(slots[lane]))))
     }
@@ -83,7 +93,7 @@ impl Pairs {
     #[doc(alias = "lpSeek")]
     #[inline(always)]
     pub(crate) fn seek(&self, from: Spot, index: usize) -> Spot {
-        if self.trailer() & HAS_LONG != 0 {
+        if self.has_long() {
             return self.seek_past_long(from, index);
         }
         let (mut sums, mut left) = (i32x8::ZERO, index - from.index);
@@ -96,6 +106,51 @@ impl Pairs {
             left -= LANES;
         }
         let offset = from.offset + sums.reduce_add() as usize;
+        Spot { index, offset }
+    }
+
+    /// The last spot that `passes`, or else the first spot, which is not tested.
+    /// Those that pass must come first.
+    ///
+    /// A bisection tests slightly fewer. But a fixed stride's sizes add up without a
+    /// loop, and its next test need not wait for this one.
+    #[inline(always)]
+    pub(crate) fn last_passing(&self, passes: impl Fn(Spot) -> bool + Copy) -> Spot {
+        let (mut low, mut high) = (Spot::FIRST, self.len());
+        self.narrow::<64>(&mut low, &mut high, passes);
+        self.narrow::<16>(&mut low, &mut high, passes);
+        self.narrow::<4>(&mut low, &mut high, passes);
+        self.narrow::<1>(&mut low, &mut high, passes);
+        low
+    }
+
+    /// Brings the two bounds on that spot to less than `STRIDE` apart.
+    #[inline(always)]
+    fn narrow<const STRIDE: usize>(
+        &self,
+        low: &mut Spot,
+        high: &mut usize,
+        passes: impl Fn(Spot) -> bool,
+    ) {
+        while low.index + STRIDE <= *high {
+            let next = self.stride::<STRIDE>(*low);
+            if !passes(next) {
+                *high = next.index - 1;
+                break;
+            }
+            *low = next;
+        }
+    }
+
+    #[inline(always)]
+    fn stride<const STRIDE: usize>(&self, from: Spot) -> Spot {
+        let index = from.index + STRIDE;
+        if self.has_long() {
+            return self.seek_past_long(from, index);
+        }
+        let slots: &[_; STRIDE] = (self.slots(from.index).last_chunk()).expect("the pairs exist");
+        let sizes = slots.iter().map(|&slot| u16::from_le_bytes(slot) & 0xFF);
+        let offset = from.offset + usize::from(sizes.sum::<u16>());
         Spot { index, offset }
     }
 
@@ -121,15 +176,22 @@ impl Pairs {
         let (len, mut candidate) = (self.len(), Spot::FIRST);
         let tags = i16x16::splat(!0xFF);
         let wanted = i16x16::splat(i16::from_le_bytes([0, tag]));
-        let mut first = 0;
+        // Summing on the way is cheaper than a second pass for each match.
+        let (mut first, mut sums) = (0, i32x8::ZERO);
         for slots in self.vectors(0) {
             let mut matches = (slots & tags).simd_eq(wanted).to_bitmask();
             while let Some(lane) = matches.checked_ilog2() {
-                let index = first + LANES - 1 - lane as usize;
+                let earlier = LANES - 1 - lane as usize;
+                let index = first + earlier;
                 if index >= len {
                     return None;
                 }
-                candidate = self.seek(candidate, index);
+                candidate = if self.has_long() {
+                    self.seek_past_long(candidate, index)
+                } else {
+                    let offset = HEADER + (sums + sizes(slots, earlier)).reduce_add() as usize;
+                    Spot { index, offset }
+                };
                 if let Some(found) = check(candidate) {
                     return Some(found);
                 }
@@ -139,6 +201,7 @@ impl Pairs {
             if first >= len {
                 break;
             }
+            sums += sizes(slots, LANES);
         }
         None
     }

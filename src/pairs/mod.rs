@@ -146,6 +146,18 @@ impl Pairs {
         entry::before(&self.buffer, entry::before(&self.buffer, offset))
     }
 
+    /// The value of that pair.
+    #[inline(always)]
+    pub(crate) fn value_before(&self, offset: usize) -> Entry<'_> {
+        Entry::read(&self.buffer, entry::before(&self.buffer, offset)).0
+    }
+
+    /// The name of that pair.
+    #[inline(always)]
+    pub(crate) fn name_before(&self, offset: usize) -> Entry<'_> {
+        Entry::read(&self.buffer, self.before(offset)).0
+    }
+
     #[inline]
     pub(crate) fn get(&self, index: usize) -> (Entry<'_>, Entry<'_>) {
         self.read(&mut self.seek(Spot::FIRST, index).offset)

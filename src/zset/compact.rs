@@ -41,34 +41,32 @@ impl Compact {
         Some(set)
     }
 
-    /// The spot before the first pair for which `is_before` is false.
     #[inline(always)]
-    fn bisect(&self, is_before: impl Fn(Entry<'_>, Entry<'_>) -> bool) -> Spot {
-        let (mut low, mut high) = (Spot::FIRST, self.pairs.len());
-        while low.index < high {
-            let mut middle = self.pairs.seek(low, low.index.midpoint(high));
-            let (member, score) = self.pairs.read(&mut middle.offset);
-            if is_before(member, score) {
-                low = Spot {
-                    index: middle.index + 1,
-                    ..middle
-                };
-            } else {
-                high = middle.index;
-            }
-        }
-        low
+    fn score_before(&self, spot: Spot) -> f64 {
+        decode(self.pairs.value_before(spot.offset))
+    }
+
+    #[inline(always)]
+    fn member_before(&self, spot: Spot) -> Element<'_> {
+        self.pairs.name_before(spot.offset).into()
     }
 
     /// Adds a member that is absent. `name` is made from `member`.
     #[doc(alias = "zzlInsert")]
     pub(super) fn insert(&mut self, name: Name<'_>, member: &[u8], score: f64) {
-        let spot = self.bisect(|other, other_score| {
-            compare(decode(other_score), score, || {
-                Element::from(other).as_bytes().cmp(member)
-            })
-            .is_lt()
-        });
+        let end = self.pairs.end();
+        // Timestamps and counters mostly go last, and need no search.
+        let spot = if end.index == 0 || self.score_before(end) < score {
+            end
+        } else {
+            self.pairs.last_passing(
+                #[inline(always)]
+                |spot| {
+                    let members = || self.member_before(spot).as_bytes().cmp(member);
+                    compare(self.score_before(spot), score, members).is_lt()
+                },
+            )
+        };
         self.insert_at(spot, name, score);
     }
 
@@ -119,8 +117,10 @@ impl Sequence for Compact {
 
     #[doc(alias = "zzlFirstInRange")]
     fn seek(&self, cut: Cut<&[u8]>) -> (usize, Cursor) {
-        let spot =
-            self.bisect(|member, score| cut.follows(|| decode(score), || Element::from(member)));
+        let spot = self.pairs.last_passing(
+            #[inline(always)]
+            |spot| cut.follows(|| self.score_before(spot), || self.member_before(spot)),
+        );
         (spot.index, spot.offset as Cursor)
     }
 
