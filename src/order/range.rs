@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use core::fmt;
+use core::hint::cold_path;
 use core::iter::FusedIterator;
 use core::mem;
 use core::ops::{self, RangeBounds};
@@ -122,6 +123,7 @@ impl<'a, S: Sequence> Iterator for Range<'a, S> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         if !self.walk.has_listed() {
+            cold_path();
             self.seek_start();
         }
         let entry = self.walk.next(self.entries)?;

@@ -80,6 +80,8 @@ impl<'a> End<'a> {
         direction: Direction,
     ) -> Option<(Element<'a>, f64)> {
         if self.listed.is_empty() {
+            // Keeps the caller's registers for reading the list.
+            core::hint::cold_path();
             if between.start == between.end {
                 other.give_back(between, direction.reverse());
                 if between.start == between.end {

@@ -224,8 +224,14 @@ impl<L: Layout> Records<L> {
     pub(crate) fn key_and_wide(&self, record: Handle) -> (&[u8], u64) {
         match self.embedded(record, 0) {
             Some((bytes, key)) => (key, u64::from_ne_bytes(field(bytes, OWN))),
-            None => (self.any_string(record, 0), self.wide(record, 0)),
+            None => self.any_key_and_wide(record),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn any_key_and_wide(&self, record: Handle) -> (&[u8], u64) {
+        (self.any_string(record, 0), self.wide(record, 0))
     }
 
     /// The size class, in words, of a record whose value is `value`. Classes
