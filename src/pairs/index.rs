@@ -9,6 +9,7 @@ use wide::{i16x16, i32x8};
 use super::{Pairs, Spot};
 use crate::listpack::HEADER;
 use crate::listpack::entry::Entry;
+use crate::store::prefetch_at;
 
 /// A size byte, then a tag byte.
 pub(super) const SLOT: usize = 2;
@@ -166,6 +167,19 @@ impl Pairs {
         Spot { index, offset }
     }
 
+    /// The slots and the pair that they lead to are two cache misses in a row.
+    /// A short buffer is cheap to ask for whole, which makes them one.
+    #[inline(always)]
+    fn prefetch_if_short(&self) {
+        const HINTS: usize = 8;
+        /// A cache line and a half: hints further apart skip too many lines.
+        const MAX_STEP: usize = 96;
+        let step = self.buffer.len() / HINTS;
+        if step <= MAX_STEP {
+            (0..HINTS).for_each(|hint| prefetch_at(self.buffer.as_ptr().wrapping_add(hint * step)));
+        }
+    }
+
     /// Offers each pair with this tag to `check`, until it accepts one.
     #[inline(always)]
     pub(super) fn find_tagged<T>(
@@ -173,6 +187,7 @@ impl Pairs {
         tag: u8,
         mut check: impl FnMut(Spot) -> Option<T>,
     ) -> Option<T> {
+        self.prefetch_if_short();
         let (len, mut candidate) = (self.len(), Spot::FIRST);
         let tags = i16x16::splat(!0xFF);
         let wanted = i16x16::splat(i16::from_le_bytes([0, tag]));
