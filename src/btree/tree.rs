@@ -27,16 +27,12 @@ const LEAF: usize = SCORE_WORDS;
 /// Unit tests get there sooner.
 const LEAF_NUMBERS: usize = if cfg!(test) { 4 } else { 1 << 24 };
 
-/// Nodes are few, and a search waits for each in turn. In pages this large, those
-/// of a million members are reached without a page directory.
-type Nodes<T> = Paged<T, 1024>;
-
 /// A B+tree without its records.
 #[derive(Clone)]
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Tree {
-    pub(super) leaves: Nodes<Leaf>,
-    pub(super) branches: Nodes<Branch>,
+    pub(super) leaves: Paged<Leaf>,
+    pub(super) branches: Paged<Branch>,
     /// A leaf if `height` is 0, and otherwise a branch of that level.
     pub(super) root: NodeId,
     pub(super) height: u8,

@@ -4,12 +4,14 @@ use alloc::vec::{self, Vec};
 use core::ops::{Index, IndexMut};
 use core::{array, mem, slice};
 
-/// A vector in pages of at most `KIB` KiB, or of one item if that is larger.
+const PAGE_BYTES: usize = 64 << 10;
+
+/// A vector in pages of at most 64 KiB, or of one item if that is larger.
 ///
 /// A lone page grows and shrinks like a `Vec`, and is read as directly. Where
 /// there are several, each has room for exactly [`Self::PAGE`] items, they fill
 /// in order, and at most the last is empty.
-pub(crate) struct Paged<T, const KIB: usize = 64> {
+pub(crate) struct Paged<T> {
     /// The only page, or else unallocated.
     lone: Vec<T>,
     /// No pages, or at least two.
@@ -17,9 +19,9 @@ pub(crate) struct Paged<T, const KIB: usize = 64> {
     len: usize,
 }
 
-impl<T, const KIB: usize> Paged<T, KIB> {
+impl<T> Paged<T> {
     /// Items per page: a power of two, so that indexing is a shift and a mask.
-    const PAGE: usize = match (KIB << 10) / size_of::<T>() {
+    const PAGE: usize = match PAGE_BYTES / size_of::<T>() {
         0 => 1,
         items => 1 << items.ilog2(),
     };
@@ -160,7 +162,7 @@ impl<T> Default for Paged<T> {
     }
 }
 
-impl<T: Clone, const KIB: usize> Clone for Paged<T, KIB> {
+impl<T: Clone> Clone for Paged<T> {
     fn clone(&self) -> Self {
         let copy = |page: &Vec<T>| {
             let mut copy = Vec::with_capacity(Self::PAGE);
@@ -175,7 +177,7 @@ impl<T: Clone, const KIB: usize> Clone for Paged<T, KIB> {
     }
 }
 
-impl<T, const KIB: usize> Index<usize> for Paged<T, KIB> {
+impl<T> Index<usize> for Paged<T> {
     type Output = T;
 
     #[inline(always)]
@@ -187,7 +189,7 @@ impl<T, const KIB: usize> Index<usize> for Paged<T, KIB> {
     }
 }
 
-impl<T, const KIB: usize> IndexMut<usize> for Paged<T, KIB> {
+impl<T> IndexMut<usize> for Paged<T> {
     #[inline(always)]
     fn index_mut(&mut self, index: usize) -> &mut T {
         match self.lone.get_mut(index) {
