@@ -155,12 +155,15 @@ impl Order for Towers {
     fn link(&mut self, records: &mut Records<Self>, node: Handle, (): ()) {
         let mut path = Path::from_elem(Stop::HEADER, self.level);
         let stops = path.as_mut_slice();
-        let gap = self.locate(
-            records,
-            records.score(node),
-            records.key(node),
-            |level, stop| stops[level] = stop,
-        );
+        let score = records.score(node);
+        // Timestamps and counters mostly go last, and need no search.
+        let gap = if self.tail != NIL && records.score(self.tail) < score {
+            self.climb_from_end(records, stops)
+        } else {
+            self.locate(records, score, records.key(node), |level, stop| {
+                stops[level] = stop
+            })
+        };
         self.splice(records, node, gap, &mut path);
     }
 

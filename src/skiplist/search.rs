@@ -212,6 +212,24 @@ impl Towers {
         rank
     }
 
+    /// The gap after the last node. A search for it would stop at the last tower of
+    /// each level, which is the cover of the one below. Sets those towers and their ranks.
+    #[inline(always)]
+    pub(super) fn climb_from_end(&self, records: &Records<Self>, stops: &mut [Stop]) -> Gap {
+        let mut tower = Self::tower_up_to(records, self.tail);
+        for (level, stop) in stops.iter_mut().enumerate().skip(1) {
+            let link = self.at(tower, level);
+            (stop.tower, stop.rank) = (tower, self.len - link.span);
+            tower = link.cover;
+        }
+        Gap {
+            left: self.tail,
+            right: NIL,
+            rank: self.len,
+            between: 0,
+        }
+    }
+
     /// The last tower up to and including `node`'s, or else the header.
     #[inline(always)]
     pub(super) fn tower_up_to(records: &Records<Self>, mut node: Handle) -> Handle {
