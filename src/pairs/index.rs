@@ -167,16 +167,17 @@ impl Pairs {
         Spot { index, offset }
     }
 
-    /// The slots and the pair that they lead to are two cache misses in a row.
-    /// A short buffer is cheap to ask for whole, which makes them one.
+    /// The slots, a pair and the header are three cache misses in a row. Asks for
+    /// the header early, and for all of a short buffer.
     #[inline(always)]
-    fn prefetch_if_short(&self) {
+    pub(crate) fn prefetch(&self) {
         const HINTS: usize = 8;
         /// A cache line and a half: hints further apart skip too many lines.
         const MAX_STEP: usize = 96;
-        let step = self.buffer.len() / HINTS;
+        let (header, step) = (self.buffer.as_ptr(), self.buffer.len() / HINTS);
+        prefetch_at(header);
         if step <= MAX_STEP {
-            (0..HINTS).for_each(|hint| prefetch_at(self.buffer.as_ptr().wrapping_add(hint * step)));
+            (1..HINTS).for_each(|hint| prefetch_at(header.wrapping_add(hint * step)));
         }
     }
 
@@ -187,7 +188,7 @@ impl Pairs {
         tag: u8,
         mut check: impl FnMut(Spot) -> Option<T>,
     ) -> Option<T> {
-        self.prefetch_if_short();
+        self.prefetch();
         let (len, mut candidate) = (self.len(), Spot::FIRST);
         let tags = i16x16::splat(!0xFF);
         let wanted = i16x16::splat(i16::from_le_bytes([0, tag]));

@@ -112,11 +112,13 @@ impl Sequence for Compact {
 
     #[inline]
     fn select(&self, rank: usize) -> Cursor {
+        self.pairs.prefetch();
         self.pairs.seek(Spot::FIRST, rank).offset as Cursor
     }
 
     #[doc(alias = "zzlFirstInRange")]
     fn seek(&self, cut: Cut<&[u8]>) -> (usize, Cursor) {
+        self.pairs.prefetch();
         let spot = self.pairs.last_passing(
             #[inline(always)]
             |spot| cut.follows(|| self.score_before(spot), || self.member_before(spot)),
