@@ -81,7 +81,7 @@ impl<'a, S: Sequence> Range<'a, S> {
     }
 
     /// Searches for the bound on one side, unless that has been done.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn seek(&mut self, side: usize) -> Option<(usize, Cursor)> {
         if !mem::take(&mut self.pending[side]) {
             return None;

@@ -70,8 +70,8 @@ impl<'a> End<'a> {
         }
     }
 
-    /// Reads the entry at this end.
-    #[inline(always)]
+    /// Reads the entry at this end. A copy in every caller would slow a debug build.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(
         &mut self,
         other: &mut Self,
