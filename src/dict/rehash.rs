@@ -6,7 +6,7 @@ use core::mem;
 use super::bucket::{Bucket, Pair};
 use super::buckets::{Buckets, PAGE};
 use super::table::{Nodes, Table};
-use crate::store::{Handle, NIL, OUT_OF_CACHE};
+use crate::store::{Handle, NIL, OUT_OF_NEAR_CACHE};
 
 #[doc(alias = "DICT_HT_INITIAL_SIZE")]
 const MIN_BUCKETS: usize = 4;
@@ -93,7 +93,7 @@ impl OldTable {
         let mut unfinished = taken;
         while unfinished > 0 {
             let round = mem::take(&mut unfinished);
-            if new.len() >= OUT_OF_CACHE {
+            if new.len() >= OUT_OF_NEAR_CACHE {
                 chains[..round]
                     .iter()
                     .for_each(|&node| nodes.prefetch(node));

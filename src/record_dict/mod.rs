@@ -4,7 +4,7 @@
 mod batch;
 
 use crate::dict::{Nodes, Table};
-use crate::store::{Handle, Layout, OUT_OF_CACHE, Records};
+use crate::store::{Handle, Layout, OUT_OF_NEAR_CACHE, Records};
 use crate::{CapacityError, ResizePolicy, SipState};
 
 pub(crate) use batch::Lookups;
@@ -167,7 +167,7 @@ impl<L: Layout> RecordDict<L> {
         let from = self.records.remove(record)?;
         self.table.moved(&mut self.records, from, record);
         // The next removal will need this bucket, and need not wait for it.
-        if self.len() >= OUT_OF_CACHE
+        if self.len() >= OUT_OF_NEAR_CACHE
             && let Some(next) = self.records.next_to_move(record)
         {
             self.table.prefetch(self.records.cached_hash(next));

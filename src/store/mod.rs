@@ -34,6 +34,10 @@ pub(crate) type Handle = u32;
 /// prefetching pays for its instructions.
 pub(crate) const OUT_OF_CACHE: usize = 1 << 15;
 
+/// From about this many, it has outgrown the nearest cache. That is enough for a
+/// write to ask for what it would otherwise wait for, one line after another.
+pub(crate) const OUT_OF_NEAR_CACHE: usize = 1 << 11;
+
 /// How many lookups to start before waiting for the first: enough to keep the
 /// memory system busy.
 pub(crate) const BATCH: usize = 32;

@@ -6,7 +6,7 @@ use core::ops::Range;
 use crate::order::{Cursor, Cut, Direction, Order, Sequence};
 use crate::record_dict::RecordDict;
 use crate::settings::Settings;
-use crate::store::{BATCH, Handle, NIL, OUT_OF_CACHE, are_neighbours};
+use crate::store::{BATCH, Handle, NIL, OUT_OF_CACHE, OUT_OF_NEAR_CACHE, are_neighbours};
 use crate::{CapacityError, Element, Encoding};
 
 #[derive(Clone)]
@@ -73,7 +73,7 @@ impl<O: Order> Large<O> {
 
     #[inline(always)]
     fn look_down_the_queue(&self) {
-        if self.dict.len() >= OUT_OF_CACHE {
+        if self.dict.len() >= OUT_OF_NEAR_CACHE {
             self.dict.prefetch_queue(self.order.queue());
         }
     }
