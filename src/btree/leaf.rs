@@ -167,13 +167,16 @@ impl Leaf {
         let Some(last) = codes.len().checked_sub(QUARTER) else {
             return self.codes().partition_point(|&other| other < code);
         };
-        let start_of = |quarter: usize| last.min(quarter * QUARTER);
-        let start = start_of(last_passing(4, |quarter| codes[start_of(quarter)] < code));
+        let step = codes.len() / 4;
+        let start = last.min(step * last_passing(4, |quarter| codes[quarter * step] < code));
         let run: &[Code; QUARTER] = codes[start..]
             .first_chunk()
             .expect("it starts early enough");
-        let below = passing(run, |codes| codes.simd_lt(u16x16::splat(code)));
-        start + below.trailing_ones() as usize
+        let code = u16x16::splat(code);
+        let reached = passing(run, |codes| {
+            code.saturating_sub(codes).simd_eq(u16x16::ZERO)
+        });
+        start + reached.trailing_zeros() as usize
     }
 
     /// The entries that have `code`. An entry with that code is greater than
