@@ -32,6 +32,10 @@ fn shares(len: usize, capacity: usize) -> impl Iterator<Item = usize> {
     (0..nodes).map(move |node| len / nodes + usize::from(node < len % nodes))
 }
 
+fn prefetch_all(records: &Records<Tree>, handles: &[Handle]) {
+    handles.iter().for_each(|&record| records.prefetch(record));
+}
+
 impl Tree {
     /// Builds a tree of full nodes from the bottom up.
     pub(super) fn from_sorted(
@@ -230,22 +234,16 @@ impl Tree {
     }
 
     fn fill_leaf(&mut self, records: &Records<Self>, node: NodeId, handles: &[Handle]) {
-        self.prefetch_all(records, handles);
+        prefetch_all(records, handles);
         self.leaves[node as usize].fill(handles, records, &mut self.block_bytes);
     }
 
     /// Tells a leaf's records, from index `start` on, that they are in it.
     fn claim(&self, records: &mut Records<Self>, node: NodeId, start: usize) {
         let handles = &self.leaf(node).handles()[start..];
-        self.prefetch_all(records, handles);
+        prefetch_all(records, handles);
         for &record in handles {
             records.set_leaf(record, node);
-        }
-    }
-
-    fn prefetch_all(&self, records: &Records<Self>, handles: &[Handle]) {
-        if self.outgrows_cache() {
-            handles.iter().for_each(|&record| records.prefetch(record));
         }
     }
 
