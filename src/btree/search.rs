@@ -3,7 +3,6 @@
 use core::ops::Range;
 
 use super::branch::{Branch, FANOUT, NodeId};
-use super::cursor::cursor;
 use super::scale::{self, Code, Key};
 use super::stem::Stem;
 use super::tree::Tree;
@@ -85,20 +84,23 @@ impl Tree {
     #[inline(always)]
     pub(super) fn cursor_at_rank(&self, rank: usize, len: usize) -> Cursor {
         if rank == 0 {
-            return cursor(self.first_leaf, 0);
+            return Cursor::new(self.first_leaf, 0);
         }
         if rank == len {
-            return cursor(self.last_leaf, self.leaf(self.last_leaf).len());
+            return Cursor::new(self.last_leaf, self.leaf(self.last_leaf).len());
         }
-        let (leaf, start) = self.descend(|branch, start| branch.starts.slot_of(rank - start));
-        cursor(leaf, rank - start)
+        let (leaf, start) = self.descend(
+            #[inline(always)]
+            |branch, start| branch.starts.slot_of(rank - start),
+        );
+        Cursor::new(leaf, rank - start)
     }
 
     #[inline(always)]
     pub(super) fn cursor_at_score(&self, records: &Records<Self>, bound: f64) -> (usize, Cursor) {
         let score = scale::key(bound);
         if score <= self.floor {
-            return (0, cursor(self.first_leaf, 0));
+            return (0, Cursor::new(self.first_leaf, 0));
         }
         let (id, start) = self.descend(|branch, _| branch.slot_below(score));
         self.prefetch_leaf(id);
@@ -115,7 +117,7 @@ impl Tree {
             let ties = leaf.ties(leaf.codes()[index]);
             index = self.bisect_records(records, leaf.handles(), index + 1..ties.end, is_before);
         }
-        (start + index, cursor(id, index))
+        (start + index, Cursor::new(id, index))
     }
 
     pub(super) fn cursor_at_member(
@@ -129,7 +131,7 @@ impl Tree {
         });
         let leaf = self.leaf(id);
         let index = self.bisect_records(records, leaf.handles(), 0..leaf.len(), is_before);
-        (start + index, cursor(id, index))
+        (start + index, Cursor::new(id, index))
     }
 
     /// Finds where a new entry belongs.

@@ -9,8 +9,26 @@ use super::Cut;
 use crate::Element;
 use crate::store::Handle;
 
-/// A gap between two entries. What the number means is up to the structure.
-pub type Cursor = u64;
+/// A gap between two entries. A skiplist needs only the node, a listpack only the
+/// offset, and a B+tree both.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cursor {
+    pub(crate) node: u32,
+    pub(crate) offset: u32,
+}
+
+impl Cursor {
+    #[inline(always)]
+    pub(crate) fn new(node: u32, offset: usize) -> Self {
+        let offset = offset as u32;
+        Self { node, offset }
+    }
+
+    #[inline(always)]
+    pub(crate) fn offset(self) -> usize {
+        self.offset as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -59,7 +77,7 @@ pub trait Sequence {
 
     /// Moves `cursor` over at least one record and at most `most`, and returns
     /// them in order, if the structure keeps a list of them. The gaps between
-    /// them are consecutive numbers.
+    /// them have consecutive offsets.
     #[inline(always)]
     fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> Option<&[Handle]> {
         None

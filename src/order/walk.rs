@@ -131,11 +131,11 @@ impl<'a> End<'a> {
         match direction {
             Direction::Forward => {
                 between.start -= count;
-                self.cursor -= count as Cursor;
+                self.cursor.offset -= count as u32;
             }
             Direction::Backward => {
                 between.end += count;
-                self.cursor += count as Cursor;
+                self.cursor.offset += count as u32;
             }
         }
     }

@@ -212,7 +212,7 @@ impl Order for Towers {
 
     // A cursor is the node after the gap.
     fn select(&self, records: &Records<Self>, rank: usize) -> Cursor {
-        self.nth(records, rank as u32).into()
+        Cursor::new(self.nth(records, rank as u32), 0)
     }
 
     #[doc(alias = "zslFirstInRange")]
@@ -220,7 +220,7 @@ impl Order for Towers {
         // Queues and sliding windows read from the very front.
         let first = self.first;
         if first == NIL || !cut.follows(|| records.score(first), || records.key(first)) {
-            return (0, first.into());
+            return (0, Cursor::new(first, 0));
         }
         let gap = match cut {
             // Apart, so that its loop is compiled without the member cases.
@@ -231,12 +231,12 @@ impl Order for Towers {
                 |_, _| (),
             ),
         };
-        (gap.rank as usize, gap.right.into())
+        (gap.rank as usize, Cursor::new(gap.right, 0))
     }
 
     #[inline]
     fn read_ahead(&self, records: &Records<Self>, ranks: Range<usize>, from: Cursor) {
-        let node = from as Handle;
+        let node = from.node;
         if node == NIL || !are_neighbours(node, records.forward(node)) {
             self.prefetch_ranks(records, ranks.start as u32..ranks.end as u32);
         }
@@ -244,16 +244,15 @@ impl Order for Towers {
 
     #[inline(always)]
     fn step(&self, records: &Records<Self>, cursor: &mut Cursor) -> Handle {
-        let node = *cursor as Handle;
-        *cursor = records.forward(node).into();
+        let node = cursor.node;
+        cursor.node = records.forward(node);
         node
     }
 
     #[inline(always)]
     fn step_back(&self, records: &Records<Self>, cursor: &mut Cursor) -> Handle {
-        let node = self.before(records, *cursor as Handle);
-        *cursor = node.into();
-        node
+        cursor.node = self.before(records, cursor.node);
+        cursor.node
     }
 
     fn heap_bytes(&self) -> usize {

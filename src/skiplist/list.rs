@@ -241,7 +241,7 @@ impl SkipList {
     pub fn remove_range_by_rank(&mut self, ranks: impl RangeBounds<usize>) -> usize {
         let ranks = clamp(&ranks, self.len());
         for _ in ranks.clone() {
-            self.remove_node(self.select(ranks.start) as Handle);
+            self.remove_node(self.select(ranks.start).node);
         }
         ranks.len()
     }

@@ -113,7 +113,7 @@ impl Sequence for Compact {
     #[inline]
     fn select(&self, rank: usize) -> Cursor {
         self.pairs.prefetch();
-        self.pairs.seek(Spot::FIRST, rank).offset as Cursor
+        Cursor::new(0, self.pairs.seek(Spot::FIRST, rank).offset)
     }
 
     #[doc(alias = "zzlFirstInRange")]
@@ -123,20 +123,20 @@ impl Sequence for Compact {
             #[inline(always)]
             |spot| cut.follows(|| self.score_before(spot), || self.member_before(spot)),
         );
-        (spot.index, spot.offset as Cursor)
+        (spot.index, Cursor::new(0, spot.offset))
     }
 
     #[inline(always)]
     fn step(&self, cursor: &mut Cursor) -> (Element<'_>, f64) {
-        let mut offset = *cursor as usize;
+        let mut offset = cursor.offset();
         let (member, score) = self.pairs.read(&mut offset);
-        *cursor = offset as Cursor;
+        *cursor = Cursor::new(0, offset);
         (member.into(), decode(score))
     }
 
     #[inline]
     fn step_back(&self, cursor: &mut Cursor) -> (Element<'_>, f64) {
-        *cursor = self.pairs.before(*cursor as usize) as Cursor;
+        *cursor = Cursor::new(0, self.pairs.before(cursor.offset()));
         self.step(&mut { *cursor })
     }
 }
