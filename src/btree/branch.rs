@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use wide::u16x16;
 
-use super::lanes::{last_passing, passing};
+use super::lanes::{Scan, passing};
 use super::scale::Key;
 use super::starts::{GROUP, Starts};
 use super::stem::{Head, Stem};
@@ -121,25 +121,25 @@ impl Branch {
 
     /// The last child that starts below `score`, or else the first.
     #[inline(always)]
-    pub(super) fn slot_below(&self, score: Key) -> usize {
+    pub(super) fn slot_below(&self, score: Key, scan: Scan) -> usize {
         let groups = self.scores.as_chunks::<GROUP>().0;
         // A root often has just one group.
         let group = if self.len() <= GROUP {
             0
         } else {
-            last_passing(groups.len(), |group| groups[group][0] < score)
+            scan.last_passing(groups.len(), |group| groups[group][0] < score)
         };
-        group * GROUP + last_passing(GROUP, |slot| groups[group][slot] < score)
+        group * GROUP + scan.last_passing(GROUP, |slot| groups[group][slot] < score)
     }
 
     /// The children after that one which start at exactly `score`.
     #[inline(always)]
     pub(super) fn ties(&self, score: Key) -> Range<usize> {
-        let start = self.slot_below(score) + 1;
+        let start = self.slot_below(score, Scan::Count) + 1;
         if self.scores.get(start) != Some(&score) {
             return start..start;
         }
-        start..self.slot_below(score + 1) + 1
+        start..self.slot_below(score + 1, Scan::Count) + 1
     }
 
     /// Those of `ties` whose heads are `head`.

@@ -3,17 +3,34 @@
 //! A bisection waits for each comparison before it starts the next, and the
 //! processor mispredicts half of its jumps. In a node it is quicker to compare
 //! far more items than needed, side by side, and then count.
+//!
+//! That holds while the nodes are in the cache. Beyond it a wrong guess costs
+//! little beside a miss, and a right one starts the next node's fetch early.
 
 use wide::bytemuck::cast;
 use wide::{i16x8, i32x8, u16x16};
 
 use crate::store::Handle;
 
-/// The last of `len` items that passes `test`, or else the first. Those that pass
-/// must come first.
-#[inline(always)]
-pub(super) fn last_passing(len: usize, test: impl Fn(usize) -> bool) -> usize {
-    (1..len).fold(0, |passed, item| passed + usize::from(test(item)))
+/// How to search a few sorted items.
+#[derive(Clone, Copy)]
+pub(super) enum Scan {
+    /// Compare them all, with no jump to mispredict.
+    Count,
+    /// Stop at the first that fails, and let the processor guess which that is.
+    Guess,
+}
+
+impl Scan {
+    /// The last of `len` items that passes `test`, or else the first. Those that
+    /// pass must come first.
+    #[inline(always)]
+    pub(super) fn last_passing(self, len: usize, test: impl Fn(usize) -> bool) -> usize {
+        match self {
+            Self::Count => (1..len).fold(0, |passed, item| passed + usize::from(test(item))),
+            Self::Guess => (1..len).take_while(|&item| test(item)).count(),
+        }
+    }
 }
 
 /// One bit for each of 32 codes or heads, set if `test` holds for it.

@@ -16,7 +16,7 @@ use wide::bytemuck::{cast_slice, cast_slice_mut};
 use wide::u16x16;
 
 use super::branch::Place;
-use super::lanes::{self, last_passing, passing};
+use super::lanes::{self, Scan, passing};
 use super::scale::{Code, Key, Scale};
 use super::stem::Stem;
 use super::tree::Tree;
@@ -168,7 +168,8 @@ impl Leaf {
             return self.codes().partition_point(|&other| other < code);
         };
         let step = codes.len() / 4;
-        let start = last.min(step * last_passing(4, |quarter| codes[quarter * step] < code));
+        let start =
+            last.min(step * Scan::Count.last_passing(4, |quarter| codes[quarter * step] < code));
         let run: &[Code; QUARTER] = codes[start..]
             .first_chunk()
             .expect("it starts early enough");

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::branch::{Branch, FANOUT, NodeId};
+use super::lanes::Scan;
 use super::scale::{self, Code, Key};
 use super::stem::Stem;
 use super::tree::Tree;
@@ -48,6 +49,22 @@ impl Tree {
         (node, rank)
     }
 
+    /// The same, with the kind of scan that suits the size of the set.
+    #[inline(always)]
+    fn search(&self, choose: impl Fn(&Branch, usize, Scan) -> usize) -> (NodeId, usize) {
+        if self.outgrows_cache() {
+            self.descend(
+                #[inline(always)]
+                |branch, start| choose(branch, start, Scan::Guess),
+            )
+        } else {
+            self.descend(
+                #[inline(always)]
+                |branch, start| choose(branch, start, Scan::Count),
+            )
+        }
+    }
+
     /// Bisects a run of a leaf's records. In a large set each halving would wait
     /// for a cache miss, so the records of the next three are fetched together.
     #[inline(always)]
@@ -89,9 +106,9 @@ impl Tree {
         if rank == len {
             return Cursor::new(self.last_leaf, self.leaf(self.last_leaf).len());
         }
-        let (leaf, start) = self.descend(
+        let (leaf, start) = self.search(
             #[inline(always)]
-            |branch, start| branch.starts.slot_of(rank - start),
+            |branch, start, scan| branch.starts.slot_of(rank - start, scan),
         );
         Cursor::new(leaf, rank - start)
     }
@@ -102,9 +119,12 @@ impl Tree {
         if score <= self.floor {
             return (0, Cursor::new(self.first_leaf, 0));
         }
-        let (id, start) = self.descend(|branch, _| branch.slot_below(score));
-        self.prefetch_leaf(id);
+        let (id, start) = self.search(
+            #[inline(always)]
+            |branch, _, scan| branch.slot_below(score, scan),
+        );
         let leaf = self.leaf(id);
+        leaf.prefetch();
         let mut index = leaf.count_below(leaf.least_code(score));
         let is_before = |record| records.score(record) < bound;
         // The next entry is seldom below the bound, and is about to be read anyway.

@@ -15,7 +15,7 @@ use wide::bytemuck::{cast, cast_ref, cast_slice};
 use wide::u32x4;
 
 use super::branch::FANOUT;
-use super::lanes::last_passing;
+use super::lanes::Scan;
 
 pub(super) const GROUP: usize = 8;
 const GROUPS: usize = FANOUT / GROUP;
@@ -91,17 +91,17 @@ impl Starts {
 
     /// The child that holds `rank`, which is less than the total.
     #[inline(always)]
-    pub(super) fn slot_of(&self, rank: usize) -> usize {
+    pub(super) fn slot_of(&self, rank: usize, scan: Scan) -> usize {
         let groups: &[u32; GROUPS] = cast_ref(&self.groups);
         let slot_in = |group: usize, rank: usize| {
             let within: &[u32; GROUP] = cast_ref(&self.within[group]);
-            group * GROUP + last_passing(GROUP, |slot| within[slot] as usize <= rank)
+            group * GROUP + scan.last_passing(GROUP, |slot| within[slot] as usize <= rank)
         };
         // A root often has just one group.
         if groups[1] == self.total {
             return slot_in(0, rank);
         }
-        let group = last_passing(GROUPS, |group| groups[group] as usize <= rank);
+        let group = scan.last_passing(GROUPS, |group| groups[group] as usize <= rank);
         slot_in(group, rank - groups[group] as usize)
     }
 }
