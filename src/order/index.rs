@@ -6,8 +6,8 @@ use core::fmt::Debug;
 use core::ops::Range;
 
 use super::{Cursor, Cut, Direction};
-use crate::store::{Handle, Layout, Records};
-use crate::{Encoding, NanScore};
+use crate::store::{Handle, Layout, Pages, Records};
+use crate::{Element, Encoding, NanScore};
 
 /// A structure that can keep a large [`ZSet`](crate::ZSet) in order. The
 /// default is [`SkipList`](crate::SkipList), as in Redis, and the other is
@@ -117,8 +117,21 @@ impl<O: Order> Records<O> {
     }
 
     #[inline(always)]
-    pub(crate) fn entry(&self, node: Handle) -> (crate::Element<'_>, f64) {
-        let (member, score) = self.key_and_wide(node);
+    pub(crate) fn entry(&self, node: Handle) -> (Element<'_>, f64) {
+        Self::entry_in(self.pages(), node, || self)
+    }
+
+    /// The same, for a caller that has the pages at hand.
+    #[inline(always)]
+    pub(crate) fn entry_in<'a>(
+        pages: Pages<'a>,
+        node: Handle,
+        owner: impl FnOnce() -> &'a Self,
+    ) -> (Element<'a>, f64)
+    where
+        O: 'a,
+    {
+        let (member, score) = Self::key_and_wide(pages, node, owner);
         (member.into(), f64::from_bits(score))
     }
 }

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::Cut;
 use crate::Element;
-use crate::store::Handle;
+use crate::store::{Handle, Pages};
 
 /// A gap between two entries. A skiplist needs only the node, a listpack only the
 /// offset, and a B+tree both.
@@ -76,15 +76,20 @@ pub trait Sequence {
     fn step_back(&self, cursor: &mut Cursor) -> (Element<'_>, f64);
 
     /// Moves `cursor` over at least one record and at most `most`, and returns
-    /// them in order, if the structure keeps a list of them. The gaps between
-    /// them have consecutive offsets.
+    /// them in order with their pages, if the structure keeps a list of them. The
+    /// gaps between them have consecutive offsets.
     #[inline(always)]
-    fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> Option<&[Handle]> {
+    fn lend(
+        &self,
+        _cursor: &mut Cursor,
+        _most: usize,
+        _: Direction,
+    ) -> Option<(&[Handle], Pages<'_>)> {
         None
     }
 
     /// The entry of a record that was [lent](Self::lend).
-    fn entry(&self, _record: Handle) -> (Element<'_>, f64) {
+    fn entry<'a>(&'a self, _: Pages<'a>, _record: Handle) -> (Element<'a>, f64) {
         unreachable!("no record was lent")
     }
 

@@ -14,7 +14,7 @@ use core::ops::Range;
 
 use super::{Cursor, Direction, Sequence};
 use crate::Element;
-use crate::store::Handle;
+use crate::store::{Handle, Pages};
 
 /// A walk of up to this many entries asks for them all at its first read.
 const SHORT_WALK: usize = 16;
@@ -51,6 +51,7 @@ struct End<'a> {
     /// The next entries, if the structure has lent a list of them. The other
     /// fields describe the end as it will be once these are read.
     listed: &'a [Handle],
+    pages: Pages<'a>,
     /// How many more may be read before there is something to prepare.
     ready: usize,
     /// The size of the last batch, or 0 before the first.
@@ -92,7 +93,7 @@ impl<'a> End<'a> {
                 self.prepare(entries, between.clone(), direction);
             }
             let most = self.ready.min(between.end - between.start);
-            let Some(listed) = entries.lend(&mut self.cursor, most, direction) else {
+            let Some((listed, pages)) = entries.lend(&mut self.cursor, most, direction) else {
                 self.pass(1, between, direction);
                 return Some(match direction {
                     Direction::Forward => entries.step(&mut self.cursor),
@@ -104,14 +105,14 @@ impl<'a> End<'a> {
             {
                 entries.prefetch(listed);
             }
-            self.listed = listed;
+            (self.listed, self.pages) = (listed, pages);
             self.pass(listed.len(), between, direction);
         }
         let record = match direction {
             Direction::Forward => self.listed.split_off_first(),
             Direction::Backward => self.listed.split_off_last(),
         };
-        Some(entries.entry(*record?))
+        Some(entries.entry(self.pages, *record?))
     }
 
     #[inline(always)]
@@ -219,7 +220,7 @@ impl<'a> Walk<'a> {
         while let Some(entry) = self.next(entries) {
             folded = fold(folded, entry);
             for &record in mem::take(&mut self.front.listed) {
-                folded = fold(folded, entries.entry(record));
+                folded = fold(folded, entries.entry(self.front.pages, record));
             }
         }
         folded
@@ -237,6 +238,7 @@ impl<'a> Walk<'a> {
         self.give_back();
         let [front, back] = [self.front, self.back].map(|end| End {
             listed: &[],
+            pages: &[],
             ready: end.ready,
             batch: end.batch,
             cursor: end.cursor,

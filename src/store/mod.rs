@@ -25,7 +25,7 @@ mod records;
 pub(crate) mod slab;
 
 pub(crate) use prefetch::{prefetch, prefetch_at};
-pub(crate) use records::{Layout, Records};
+pub(crate) use records::{Layout, Pages, Records};
 
 /// Names a node within one collection, until that collection's next removal.
 pub(crate) type Handle = u32;

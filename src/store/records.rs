@@ -15,7 +15,7 @@ use core::marker::PhantomData;
 use super::Handle;
 use super::long::LongStrings;
 use super::part::{LONG, MAX_EMBEDDED, Part, length_byte};
-use super::slab::Slab;
+use super::slab::{Page, Slab};
 use crate::CapacityError;
 
 /// What a collection keeps in each record besides the key.
@@ -29,6 +29,11 @@ pub trait Layout {
 }
 
 type Word = [u8; 4];
+type Words = Slab<Word, 13>;
+
+/// Where some records lie. A loop that holds this need not go back to their
+/// owner for each handle.
+pub type Pages<'a> = &'a [Page<Word>];
 
 const NEXT: usize = 0;
 const HASH: usize = 1;
@@ -38,7 +43,7 @@ const OWN: usize = 2;
 /// The records of one collection: up to 16 GiB, in pages of 32 KiB.
 #[expect(missing_debug_implementations, reason = "users cannot name it")]
 pub struct Records<L> {
-    slab: Slab<Word, 13>,
+    slab: Words,
     long: LongStrings,
     layout: PhantomData<fn() -> L>,
 }
@@ -67,6 +72,11 @@ impl<L: Layout> Records<L> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.slab.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn pages(&self) -> Pages<'_> {
+        self.slab.pages()
     }
 
     /// A record's bytes, and whatever follows it in its page.
@@ -164,16 +174,16 @@ impl<L: Layout> Records<L> {
     /// The key if `which` is 0, and the value if it is 1.
     #[inline(always)]
     fn string(&self, record: Handle, which: usize) -> &[u8] {
-        self.embedded(record, which)
+        Self::embedded(self.pages(), record, which)
             .map_or_else(|| self.any_string(record, which), |found| found.1)
     }
 
     /// The quick way to a string, with its record's bytes. Where the page has room
     /// for the longest embedded strings, theirs need no bounds check.
     #[inline(always)]
-    fn embedded(&self, record: Handle, which: usize) -> Option<(&[u8], &[u8])> {
+    fn embedded(pages: Pages<'_>, record: Handle, which: usize) -> Option<(&[u8], &[u8])> {
         let longest = Self::FIXED + (which + 1) * MAX_EMBEDDED.div_ceil(size_of::<Word>());
-        let bytes = self.slab.window(record, longest)?.as_flattened();
+        let bytes = Words::window(pages, record, longest)?.as_flattened();
         let text = &bytes[Self::TEXT..];
         let part = Self::parts(text)[which];
         (usize::from(part.length_byte) <= MAX_EMBEDDED)
@@ -208,7 +218,7 @@ impl<L: Layout> Records<L> {
         fn ends<const N: usize>(key: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
             (key.first_chunk(), key.last_chunk())
         }
-        let Some((_, stored)) = self.embedded(record, 0) else {
+        let Some((_, stored)) = Self::embedded(self.pages(), record, 0) else {
             return self.any_string(record, 0) == key;
         };
         stored.len() == key.len()
@@ -219,12 +229,20 @@ impl<L: Layout> Records<L> {
             }
     }
 
-    /// The key and the first [`wide`](Self::wide) number, in one visit.
+    /// The key and the first [`wide`](Self::wide) number, in one visit. Few
+    /// records need the `owner` of their pages.
     #[inline(always)]
-    pub(crate) fn key_and_wide(&self, record: Handle) -> (&[u8], u64) {
-        match self.embedded(record, 0) {
+    pub(crate) fn key_and_wide<'a>(
+        pages: Pages<'a>,
+        record: Handle,
+        owner: impl FnOnce() -> &'a Self,
+    ) -> (&'a [u8], u64)
+    where
+        L: 'a,
+    {
+        match Self::embedded(pages, record, 0) {
             Some((bytes, key)) => (key, u64::from_ne_bytes(field(bytes, OWN))),
-            None => self.any_key_and_wide(record),
+            None => owner().any_key_and_wide(record),
         }
     }
 

@@ -32,7 +32,8 @@ pub(crate) struct Slab<T, const BITS: u32> {
 }
 
 #[derive(Clone)]
-struct Page<T> {
+#[expect(missing_debug_implementations, reason = "users cannot name it")]
+pub struct Page<T> {
     cells: Box<[T]>,
     /// How many cells are in slots. The rest are spare.
     used: u32,
@@ -127,11 +128,16 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn pages(&self) -> &[Page<T>] {
+        &self.pages
+    }
+
     /// The `len` cells from `slot` on, unless its page ends sooner.
     #[inline(always)]
-    pub(crate) fn window(&self, slot: Handle, len: usize) -> Option<&[T]> {
+    pub(crate) fn window(pages: &[Page<T>], slot: Handle, len: usize) -> Option<&[T]> {
         let (page, offset) = Self::split(slot);
-        self.pages.get(page)?.cells.get(offset..offset + len)
+        pages.get(page)?.cells.get(offset..offset + len)
     }
 
     /// Starts loading a slot, which may straddle two cache lines. `NIL` is

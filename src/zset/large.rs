@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 use core::ops::Range;
 
-use crate::order::{Cursor, Cut, Direction, Order, Sequence};
+use crate::order::{Cursor, Cut, Order, Sequence};
 use crate::record_dict::RecordDict;
 use crate::settings::Settings;
 use crate::store::{BATCH, Handle, NIL, OUT_OF_CACHE, OUT_OF_NEAR_CACHE, are_neighbours};
@@ -110,8 +110,6 @@ impl<O: Order> Large<O> {
 }
 
 impl<O: Order> Sequence for Large<O> {
-    const LENDS: bool = O::LENDS;
-
     #[inline]
     fn length(&self) -> usize {
         self.dict.len()
@@ -137,16 +135,6 @@ impl<O: Order> Sequence for Large<O> {
     fn step_back(&self, cursor: &mut Cursor) -> (Element<'_>, f64) {
         let records = &self.dict.records;
         records.entry(self.order.step_back(records, cursor))
-    }
-
-    #[inline(always)]
-    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
-        self.order.lend(cursor, most, direction)
-    }
-
-    #[inline(always)]
-    fn entry(&self, record: Handle) -> (Element<'_>, f64) {
-        self.dict.records.entry(record)
     }
 
     #[inline(always)]

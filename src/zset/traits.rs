@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::{IntoIter, Iter, Repr, ZSet};
 use crate::error::or_panic;
 use crate::order::{Cursor, Cut, Direction, Order, Sequence};
-use crate::store::Handle;
+use crate::store::{Handle, Pages, Records};
 use crate::{Element, OrderIndex, Sds};
 
 impl<I: OrderIndex> Sequence for ZSet<I> {
@@ -50,19 +50,27 @@ impl<I: OrderIndex> Sequence for ZSet<I> {
     }
 
     #[inline(always)]
-    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
-        match &self.repr {
-            Repr::Compact(set) => set.lend(cursor, most, direction),
-            Repr::Large(set) => set.lend(cursor, most, direction),
-        }
+    fn lend(
+        &self,
+        cursor: &mut Cursor,
+        most: usize,
+        direction: Direction,
+    ) -> Option<(&[Handle], Pages<'_>)> {
+        let Repr::Large(set) = &self.repr else {
+            return None;
+        };
+        Some((
+            set.order.lend(cursor, most, direction)?,
+            set.dict.records.pages(),
+        ))
     }
 
     #[inline(always)]
-    fn entry(&self, record: Handle) -> (Element<'_>, f64) {
-        match &self.repr {
-            Repr::Compact(set) => set.entry(record),
-            Repr::Large(set) => set.entry(record),
-        }
+    fn entry<'a>(&'a self, pages: Pages<'a>, record: Handle) -> (Element<'a>, f64) {
+        Records::entry_in(pages, record, || match &self.repr {
+            Repr::Compact(_) => unreachable!("a listpack lends no records"),
+            Repr::Large(set) => &set.dict.records,
+        })
     }
 
     #[inline(always)]
