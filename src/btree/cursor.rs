@@ -13,7 +13,7 @@ impl Tree {
     #[inline(always)]
     pub(super) fn pass(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> &[Handle] {
         loop {
-            let (before, after) = self.leaf(cursor.node).handles().split_at(cursor.offset());
+            let (before, after) = self.leaf(cursor.node).handles().split_at(cursor.offset);
             let (rest, step) = match direction {
                 Direction::Forward => (after, 1),
                 Direction::Backward => (before, -1),
@@ -22,7 +22,7 @@ impl Tree {
                 let passed = &rest[direction.nearest(0..rest.len(), most)];
                 cursor.offset = cursor
                     .offset
-                    .wrapping_add_signed(step * passed.len() as i32);
+                    .wrapping_add_signed(step * passed.len() as isize);
                 return passed;
             }
             *cursor = self.cross(*cursor, direction);

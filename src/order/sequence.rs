@@ -14,19 +14,13 @@ use crate::store::{Handle, Pages};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cursor {
     pub(crate) node: u32,
-    pub(crate) offset: u32,
+    pub(crate) offset: usize,
 }
 
 impl Cursor {
     #[inline(always)]
     pub(crate) fn new(node: u32, offset: usize) -> Self {
-        let offset = offset as u32;
         Self { node, offset }
-    }
-
-    #[inline(always)]
-    pub(crate) fn offset(self) -> usize {
-        self.offset as usize
     }
 }
 

@@ -132,11 +132,11 @@ impl<'a> End<'a> {
         match direction {
             Direction::Forward => {
                 between.start -= count;
-                self.cursor.offset -= count as u32;
+                self.cursor.offset -= count;
             }
             Direction::Backward => {
                 between.end += count;
-                self.cursor.offset += count as u32;
+                self.cursor.offset += count;
             }
         }
     }

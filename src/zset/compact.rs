@@ -128,15 +128,13 @@ impl Sequence for Compact {
 
     #[inline(always)]
     fn step(&self, cursor: &mut Cursor) -> (Element<'_>, f64) {
-        let mut offset = cursor.offset();
-        let (member, score) = self.pairs.read(&mut offset);
-        *cursor = Cursor::new(0, offset);
+        let (member, score) = self.pairs.read(&mut cursor.offset);
         (member.into(), decode(score))
     }
 
     #[inline]
     fn step_back(&self, cursor: &mut Cursor) -> (Element<'_>, f64) {
-        *cursor = Cursor::new(0, self.pairs.before(cursor.offset()));
+        cursor.offset = self.pairs.before(cursor.offset);
         self.step(&mut { *cursor })
     }
 }
