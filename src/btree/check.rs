@@ -116,6 +116,8 @@ impl Walk<'_> {
                 (id, index),
                 "a record lost its leaf"
             );
+            let part = leaf.part(records.leaf_and_part(record).1);
+            assert!(part.contains(&index), "a record lost its part");
         }
         self.last_leaf = Some(id);
         self.leaves += 1;

@@ -10,7 +10,7 @@ use crate::store::{Handle, Records};
 
 /// A leaf's scale is fitted afresh when inserts have made this many visits to
 /// records, so fitting never costs more than a fraction of what it could save.
-const MAX_DOUBTS: u16 = 4 * LEAF_CAPACITY as u16;
+const MAX_DOUBTS: u8 = u8::MAX;
 
 impl Tree {
     #[inline(always)]
@@ -30,10 +30,10 @@ impl Tree {
         if leaf.len() == LEAF_CAPACITY {
             return self.split_leaf(records, id, index, node, code);
         }
-        records.set_leaf(node, id);
-        leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
+        let part = leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
+        records.set_leaf(node, id, part);
         let place = leaf.place;
-        if code.is_none() || leaf.doubts > MAX_DOUBTS {
+        if code.is_none() || leaf.doubts == MAX_DOUBTS {
             self.refit(records, id);
         }
         if index == 0 {

@@ -17,6 +17,7 @@ use wide::u16x16;
 
 use super::branch::Place;
 use super::lanes::{self, Scan, passing};
+use super::parts::Parts;
 use super::scale::{Code, Key, Scale};
 use super::stem::Stem;
 use super::tree::Tree;
@@ -29,6 +30,9 @@ pub const LEAF_CAPACITY: usize = 128;
 /// handles.
 pub(super) const STEP: usize = 16;
 
+/// How many entries a search compares at once.
+const QUARTER: usize = LEAF_CAPACITY / 4;
+
 /// The cache lines of the largest block.
 const LINES: usize = (LEAF_CAPACITY + LEAF_CAPACITY / 2) / STEP;
 
@@ -40,10 +44,10 @@ pub(super) struct Leaf {
     pub(super) place: Place,
     scale: Scale,
     pub(super) stem: Stem,
-    len: u8,
+    parts: Parts,
     room: u8,
     /// The comparisons that codes have left open since the scale was fitted.
-    pub(super) doubts: u16,
+    pub(super) doubts: u8,
 }
 
 /// Puts `item` first, and shifts the rest up into the spare last place.
@@ -69,7 +73,7 @@ impl Leaf {
             place: Place::ROOT,
             scale: Scale::default(),
             stem: Stem::default(),
-            len: 0,
+            parts: Parts::even(0),
             room: 0,
             doubts: 0,
         }
@@ -77,12 +81,17 @@ impl Leaf {
 
     #[inline(always)]
     pub(super) fn len(&self) -> usize {
-        self.len.into()
+        self.parts.len()
     }
 
     #[inline(always)]
     pub(super) fn handles(&self) -> &[Handle] {
         &self.block[..self.len()]
+    }
+
+    #[inline(always)]
+    pub(super) fn part(&self, part: usize) -> Range<usize> {
+        self.parts.indexes(part)
     }
 
     #[inline(always)]
@@ -118,21 +127,19 @@ impl Leaf {
         }
     }
 
-    /// Where `record` is, if it is here.
+    /// Where `record` is, if it is here. It is quickest found from its own part.
     #[inline(always)]
-    pub(super) fn position(&self, record: Handle) -> Option<usize> {
-        // A queue always wants this one, and the processor learns to expect it.
-        if self.block.first() == Some(&record) {
-            return Some(0);
-        }
-        // Half a leaf between tests, as a mispredicted jump costs more than that.
-        const HALF: usize = LEAF_CAPACITY / 2;
+    pub(super) fn position(&self, record: Handle, part: usize) -> Option<usize> {
         let handles = self.columns().0;
-        let Some(rest) = handles.len().checked_sub(HALF) else {
-            return lanes::position(handles, record);
-        };
-        lanes::position(&handles[..HALF], record)
-            .or_else(|| Some(rest + lanes::position(&handles[rest..], record)?))
+        if let Some(last) = handles.len().checked_sub(QUARTER) {
+            let start = last.min(self.part(part).start);
+            if let Some(index) = lanes::position(&handles[start..][..QUARTER], record) {
+                return Some(start + index);
+            }
+        }
+        core::hint::cold_path();
+        let mut lines = handles.as_chunks::<STEP>().0.iter().enumerate();
+        lines.find_map(|(number, line)| Some(number * STEP + lanes::position(line, record)?))
     }
 
     /// The code of an entry, unless the stem does not admit its member.
@@ -162,7 +169,6 @@ impl Leaf {
     /// of the leaf to compare.
     #[inline(always)]
     pub(super) fn count_below(&self, code: Code) -> usize {
-        const QUARTER: usize = LEAF_CAPACITY / 4;
         let codes = self.columns().1;
         let Some(last) = codes.len().checked_sub(QUARTER) else {
             return self.codes().partition_point(|&other| other < code);
@@ -204,17 +210,24 @@ impl Leaf {
         usize::from(equal.sum::<u16>()) > codes.len() / 32
     }
 
-    /// Adds an entry to a leaf that is not full. `bytes` counts all blocks.
+    /// Adds an entry to a leaf that is not full, and returns its part. `bytes`
+    /// counts all blocks.
     #[inline(always)]
-    pub(super) fn insert(&mut self, index: usize, record: Handle, code: Code, bytes: &mut usize) {
+    pub(super) fn insert(
+        &mut self,
+        index: usize,
+        record: Handle,
+        code: Code,
+        bytes: &mut usize,
+    ) -> usize {
         let len = self.len();
-        if self.len == self.room {
+        if len == self.room.into() {
             self.resize(len + 1, bytes);
         }
         let (handles, codes) = self.columns_mut();
         insert_first(&mut handles[index..=len], record);
         insert_first(&mut codes[index..=len], code);
-        self.len += 1;
+        self.parts.insert(index)
     }
 
     #[inline(always)]
@@ -223,7 +236,7 @@ impl Leaf {
         let (handles, codes) = self.columns_mut();
         remove_first(&mut handles[index..len], NIL);
         remove_first(&mut codes[index..len], Code::MAX);
-        self.len -= 1;
+        self.parts.remove(index);
         if usize::from(self.room) > len + 2 * STEP {
             self.resize(len, bytes);
         }
@@ -236,7 +249,8 @@ impl Leaf {
             ..*self
         };
         right.store(&self.handles()[at..], &self.codes()[at..], 0, bytes);
-        self.len = at as u8;
+        right.parts = Parts::even(self.len() - at);
+        self.parts = Parts::even(at);
         self.resize(at, bytes);
         right
     }
@@ -263,6 +277,10 @@ impl Leaf {
                 .code(score, || self.stem.head(records.key(record)));
         }
         self.store(handles, codes, 0, bytes);
+        // A refit keeps its entries, whose records know their parts.
+        if handles.len() != self.len() {
+            self.parts = Parts::even(handles.len());
+        }
     }
 
     /// Moves to the smallest block that has room for `wanted` entries.
@@ -282,7 +300,7 @@ impl Leaf {
         *bytes -= self.heap_bytes();
         self.block = vec![NIL; room + room / 2].into();
         *bytes += self.heap_bytes();
-        (self.len, self.room) = (records.len() as u8, room as u8);
+        self.room = room as u8;
         let columns = self.columns_mut();
         columns.0[..records.len()].copy_from_slice(records);
         columns.1[..codes.len()].copy_from_slice(codes);

@@ -39,6 +39,7 @@ mod edit;
 mod inspect;
 mod lanes;
 mod leaf;
+mod parts;
 mod reshape;
 mod scale;
 mod search;

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use super::branch::{Branch, Child, FANOUT, NodeId, Place};
 use super::leaf::{LEAF_CAPACITY, Leaf, STEP};
+use super::parts::PARTS;
 use super::scale::{Code, Key};
 use super::tree::Tree;
 use crate::store::{Handle, Records};
@@ -48,7 +49,7 @@ impl Tree {
             let handles: Handles = sorted.by_ref().take(share).collect();
             let leaf = tree.add_leaf(Leaf::new());
             tree.fill_leaf(records, leaf, &handles);
-            tree.claim(records, leaf, 0);
+            tree.claim(records, leaf);
             row.push(tree.leaf_as_child(records, leaf));
         }
         while row.len() > 1 {
@@ -90,14 +91,13 @@ impl Tree {
         };
         let right = self.leaves[left as usize].split_off(at, &mut self.block_bytes);
         let right = self.add_leaf(right);
-        self.claim(records, right, 0);
         let (id, index) = index
             .checked_sub(at)
             .map_or((left, index), |index| (right, index));
         let bytes = &mut self.block_bytes;
         self.leaves[id as usize].insert(index, record, code.unwrap_or_default(), bytes);
-        records.set_leaf(record, id);
         let halves = [left, right].map(|half| {
+            self.claim(records, half);
             if half == id && code.is_none() || self.leaf(half).is_blurred() {
                 self.refit(records, half);
             }
@@ -127,10 +127,9 @@ impl Tree {
     fn merge_leaves(&mut self, records: &mut Records<Self>, place: Place) {
         let (place, [left, right]) = self.pair(place);
         let mut handles = Handles::from_slice(self.leaf(left).handles());
-        let kept = handles.len();
         handles.extend_from_slice(self.leaf(right).handles());
         self.fill_leaf(records, left, &handles);
-        self.claim(records, left, kept);
+        self.claim(records, left);
         let mut unused = Unused::new();
         self.replace(place, 2, &[self.leaf_as_child(records, left)], &mut unused);
         self.free_leaf(records, right);
@@ -238,12 +237,16 @@ impl Tree {
         self.leaves[node as usize].fill(handles, records, &mut self.block_bytes);
     }
 
-    /// Tells a leaf's records, from index `start` on, that they are in it.
-    fn claim(&self, records: &mut Records<Self>, node: NodeId, start: usize) {
-        let handles = &self.leaf(node).handles()[start..];
-        prefetch_all(records, handles);
-        for &record in handles {
-            records.set_leaf(record, node);
+    /// Tells a leaf's records where they are.
+    fn claim(&self, records: &mut Records<Self>, node: NodeId) {
+        let leaf = self.leaf(node);
+        if self.outgrows_cache() {
+            prefetch_all(records, leaf.handles());
+        }
+        for part in 0..PARTS {
+            for &record in &leaf.handles()[leaf.part(part)] {
+                records.set_leaf(record, node, part);
+            }
         }
     }
 
@@ -287,7 +290,7 @@ impl Tree {
         self.queue = None;
         self.block_bytes -= self.leaves.swap_remove(id as usize).heap_bytes();
         if (id as usize) < self.leaves.len() {
-            self.claim(records, id, 0);
+            self.claim(records, id);
             self.renumbered(self.leaf(id).place, id);
         }
     }

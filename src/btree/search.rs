@@ -224,7 +224,7 @@ impl Tree {
         member: &[u8],
     ) -> usize {
         let doubts = &mut self.leaves[id as usize].doubts;
-        *doubts = doubts.saturating_add(ties.len().ilog2() as u16 + 1);
+        *doubts = doubts.saturating_add(ties.len().ilog2() as u8 + 1);
         let is_before = |other| {
             compare(records.score(other), score, || {
                 records.key(other).cmp(member)

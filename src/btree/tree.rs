@@ -3,7 +3,7 @@
 //! Invariants, which `check.rs` verifies:
 //!
 //! - The leaves, all at one depth, hold every record in order.
-//! - A record names its leaf, and a node names its parent and its slot there.
+//! - A record names its leaf and its part there, and a node names its parent and its slot there.
 //! - A branch knows each child's count and first entry exactly. The exception is
 //!   the first entry of the whole set: no search needs it, and a queue would
 //!   have to correct it on every level at every pop.
@@ -12,6 +12,7 @@
 
 use super::branch::{Branch, NodeId};
 use super::leaf::Leaf;
+use super::parts::PARTS;
 use super::scale::{self, Key};
 use super::search::Vacancy;
 use crate::Encoding;
@@ -19,13 +20,13 @@ use crate::order::{Cursor, Cut, Direction, Order, SCORE_WORDS};
 use crate::store::paged::Paged;
 use crate::store::{Handle, Layout, Records};
 
-/// The record's word whose first three bytes number its leaf.
+/// The record's word whose first three bytes number its leaf and its part there.
 const LEAF: usize = SCORE_WORDS;
 
-/// How many leaves three bytes tell apart. Past that, which takes hundreds of
+/// How many leaves those bytes tell apart. Past that, which takes hundreds of
 /// millions of members, a few leaves share a number and each is tried in turn.
 /// Unit tests get there sooner.
-const LEAF_NUMBERS: usize = if cfg!(test) { 4 } else { 1 << 24 };
+const LEAF_NUMBERS: usize = if cfg!(test) { 4 } else { (1 << 24) / PARTS };
 
 /// A B+tree without its records.
 #[derive(Clone)]
@@ -55,15 +56,16 @@ impl Layout for Tree {
 
 impl Records<Tree> {
     #[inline(always)]
-    fn leaf_number(&self, record: Handle) -> usize {
-        u32::from_le(self.word(record, LEAF)) as usize % LEAF_NUMBERS
+    pub(super) fn leaf_and_part(&self, record: Handle) -> (usize, usize) {
+        let word = u32::from_le(self.word(record, LEAF)) as usize;
+        (word / PARTS % LEAF_NUMBERS, word % PARTS)
     }
 
     #[inline(always)]
-    pub(super) fn set_leaf(&mut self, record: Handle, leaf: NodeId) {
-        let mask = LEAF_NUMBERS as u32 - 1;
-        let rest = u32::from_le(self.word(record, LEAF)) & !mask;
-        self.set_word(record, LEAF, (rest | leaf & mask).to_le());
+    pub(super) fn set_leaf(&mut self, record: Handle, leaf: NodeId, part: usize) {
+        let both = leaf as usize % LEAF_NUMBERS * PARTS + part;
+        let [bytes @ .., _] = (both as u32).to_le_bytes();
+        self.set_bytes(record, LEAF, bytes);
     }
 
     #[inline(always)]
@@ -119,6 +121,12 @@ impl Tree {
         }
     }
 
+    /// Asks for the whole leaf of a record, where finding it reads only a part.
+    #[inline(always)]
+    fn prefetch_leaf_of(&self, records: &Records<Self>, record: Handle) {
+        self.prefetch_leaf(records.leaf_and_part(record).0 as NodeId);
+    }
+
     /// The leaf and index of `record`, which its leaf lists as `linked`. The two
     /// differ only when the record has just moved.
     #[inline(always)]
@@ -128,13 +136,13 @@ impl Tree {
         record: Handle,
         linked: Handle,
     ) -> (NodeId, usize) {
-        let mut id = records.leaf_number(record);
-        // A record that moves was asked for by the removal before.
-        if record == linked {
-            self.prefetch_leaf(id as NodeId);
+        let (mut id, part) = records.leaf_and_part(record);
+        // A queue always wants its first, and the processor learns to expect it.
+        if self.queue == Some(id as NodeId) && self.leaves[id].handles().first() == Some(&linked) {
+            return (id as NodeId, 0);
         }
         loop {
-            if let Some(index) = self.leaves[id].position(linked) {
+            if let Some(index) = self.leaves[id].position(linked, part) {
                 return (id as NodeId, index);
             }
             id += LEAF_NUMBERS;
@@ -179,6 +187,7 @@ impl Order for Tree {
 
     #[inline(always)]
     fn unlink(&mut self, records: &mut Records<Self>, node: Handle) {
+        self.prefetch_leaf_of(records, node);
         let (id, index) = self.find(records, node, node);
         self.take_out(id, index);
         self.mend(records, id, index);
@@ -187,6 +196,7 @@ impl Order for Tree {
     fn rescore(&mut self, records: &mut Records<Self>, node: Handle, score: f64) {
         // Both searches come first, so that they wait for memory together.
         let mut vacancy = self.vacancy(records, score, || records.key(node));
+        self.prefetch_leaf_of(records, node);
         let (id, index) = self.find(records, node, node);
         self.take_out(id, index);
         vacancy.index -= usize::from(vacancy.leaf == id && vacancy.index > index);
@@ -200,9 +210,9 @@ impl Order for Tree {
         // The next removal is likely to move this one.
         if self.outgrows_cache()
             && let Some(next) = records.next_to_move(to)
-            && records.leaf_number(next) != records.leaf_number(to)
+            && records.leaf_and_part(next).0 != records.leaf_and_part(to).0
         {
-            self.prefetch_leaf(records.leaf_number(next) as NodeId);
+            self.prefetch_leaf_of(records, next);
         }
         let (id, index) = self.find(records, to, from);
         let leaf = &mut self.leaves[id as usize];

@@ -129,6 +129,17 @@ impl<L: Layout> Records<L> {
         self.set_field(record, OWN + index, word.to_ne_bytes());
     }
 
+    /// Overwrites the start of one of those words.
+    #[inline(always)]
+    pub(crate) fn set_bytes<const N: usize>(
+        &mut self,
+        record: Handle,
+        index: usize,
+        bytes: [u8; N],
+    ) {
+        self.set_field(record, OWN + index, bytes);
+    }
+
     /// Two of the layout's own words, as one number.
     #[inline(always)]
     pub(crate) fn wide(&self, record: Handle, index: usize) -> u64 {

@@ -232,8 +232,9 @@ impl<I: OrderIndex> ZSet<I> {
                 Some(score)
             }
             Repr::Large(set) => {
-                let node = set.dict.get(member)?;
-                let score = set.dict.records.score(node);
+                let (node, score) = set
+                    .dict
+                    .read(member, |records, node| (node, records.score(node)))?;
                 set.remove(node);
                 Some(score)
             }
