@@ -139,6 +139,10 @@ impl Branch {
         if self.scores.get(start) != Some(&score) {
             return start..start;
         }
+        // In a set that is ordered by member, all of them do.
+        if self.scores[(self.len() - 1) % FANOUT] == score {
+            return start..self.len();
+        }
         start..self.slot_below(score + 1, Scan::Count) + 1
     }
 

@@ -100,7 +100,7 @@ impl Walk<'_> {
         let entry = |record| (records.score(record), records.key(record));
         for (index, &record) in leaf.handles().iter().enumerate() {
             assert!(!records.score(record).is_nan(), "a score is NaN");
-            let code = leaf.code_for(records, records.score_key(record), || records.key(record));
+            let code = leaf.code_for(records, records.score_key(record), records.key(record));
             assert_eq!(Some(leaf.codes()[index]), code, "a code or a stem is stale");
             assert!(
                 (tree.floor..=tree.ceiling).contains(&records.score_key(record)),

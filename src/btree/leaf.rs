@@ -144,19 +144,18 @@ impl Leaf {
 
     /// The code of an entry, unless the stem does not admit its member.
     #[inline(always)]
-    pub(super) fn code_for<'a>(
+    pub(super) fn code_for(
         &self,
         records: &Records<Tree>,
         score: Key,
-        member: impl FnOnce() -> &'a [u8],
+        member: &[u8],
     ) -> Option<Code> {
         if !self.scale.has_heads() {
             return Some(self.least_code(score));
         }
-        let member = member();
         let sample = || self.handles().first().map(|&first| records.key(first));
-        (self.stem.admits(member, sample))
-            .then(|| self.scale.code(score, || self.stem.head(member)))
+        let head = self.stem.head(member);
+        (self.stem.admits(member, sample)).then_some(self.scale.code(score, || head))
     }
 
     /// The least code that an entry with `score` could have.

@@ -156,11 +156,11 @@ impl Tree {
 
     /// Finds where a new entry belongs.
     #[inline(always)]
-    pub(super) fn vacancy<'a>(
+    pub(super) fn vacancy(
         &mut self,
-        records: &'a Records<Self>,
+        records: &Records<Self>,
         score: f64,
-        member: impl Fn() -> &'a [u8] + Copy,
+        member: &[u8],
     ) -> Vacancy {
         let key = scale::key(score);
         // Timestamps and counters mostly go last, and need no search.
@@ -180,7 +180,7 @@ impl Tree {
         let index = if ties.is_empty() {
             ties.start
         } else {
-            self.settle(records, id, ties, score, member())
+            self.settle(records, id, ties, score, member)
         };
         Vacancy {
             leaf: id,
@@ -191,12 +191,7 @@ impl Tree {
     }
 
     #[inline(always)]
-    fn leaf_for<'a>(
-        &mut self,
-        records: &Records<Self>,
-        score: Key,
-        member: impl Fn() -> &'a [u8],
-    ) -> NodeId {
+    fn leaf_for(&mut self, records: &Records<Self>, score: Key, member: &[u8]) -> NodeId {
         let mut node = self.root;
         for _ in 0..self.height {
             let branch = self.branch_mut(node);
@@ -204,7 +199,7 @@ impl Tree {
             let after = if ties.is_empty() {
                 ties.start
             } else {
-                break_tie(branch, records, ties, member())
+                break_tie(branch, records, ties, member)
             };
             node = branch.nodes[(after - 1) % FANOUT];
         }
@@ -245,7 +240,11 @@ fn break_tie(
     // Checking the stem costs as much as one comparison.
     if ties.len() > 2 {
         let stem = branch.stem.unwrap_or_else(|| fit_heads(branch, records));
-        if stem.admits(member, || Some(records.key(branch.firsts[1]))) {
+        if stem.admits(
+            member,
+            #[inline(always)]
+            || Some(records.key(branch.firsts[1])),
+        ) {
             ties = branch.narrow(ties, stem.head(member));
         }
     }

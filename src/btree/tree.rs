@@ -124,7 +124,9 @@ impl Tree {
     /// Asks for the whole leaf of a record, where finding it reads only a part.
     #[inline(always)]
     fn prefetch_leaf_of(&self, records: &Records<Self>, record: Handle) {
-        self.prefetch_leaf(records.leaf_and_part(record).0 as NodeId);
+        if self.outgrows_cache() {
+            self.prefetch_leaf(records.leaf_and_part(record).0 as NodeId);
+        }
     }
 
     /// The leaf and index of `record`, which its leaf lists as `linked`. The two
@@ -172,7 +174,7 @@ impl Order for Tree {
 
     #[inline]
     fn prepare(&mut self, records: &Records<Self>, score: f64, member: &[u8]) -> Vacancy {
-        self.vacancy(records, score, || member)
+        self.vacancy(records, score, member)
     }
 
     #[inline(always)]
@@ -193,9 +195,9 @@ impl Order for Tree {
         self.mend(records, id, index);
     }
 
-    fn rescore(&mut self, records: &mut Records<Self>, node: Handle, score: f64) {
+    fn rescore(&mut self, records: &mut Records<Self>, node: Handle, member: &[u8], score: f64) {
         // Both searches come first, so that they wait for memory together.
-        let mut vacancy = self.vacancy(records, score, || records.key(node));
+        let mut vacancy = self.vacancy(records, score, member);
         self.prefetch_leaf_of(records, node);
         let (id, index) = self.find(records, node, node);
         self.take_out(id, index);

@@ -70,8 +70,9 @@ pub trait Order: Layout + Clone + Send + Sync {
         &[]
     }
 
-    /// Gives a linked record another score.
-    fn rescore(&mut self, records: &mut Records<Self>, node: Handle, score: f64);
+    /// Gives a linked record another score. With the caller's copy of its
+    /// `member`, a search need not wait for the record.
+    fn rescore(&mut self, records: &mut Records<Self>, node: Handle, member: &[u8], score: f64);
 
     /// The record that was linked as `from` now lives at `to`.
     fn moved(&mut self, records: &mut Records<Self>, from: Handle, to: Handle);

@@ -184,7 +184,7 @@ impl Order for Towers {
     }
 
     #[doc(alias = "zslUpdateScore")]
-    fn rescore(&mut self, records: &mut Records<Self>, node: Handle, score: f64) {
+    fn rescore(&mut self, records: &mut Records<Self>, node: Handle, _: &[u8], score: f64) {
         let (before, after) = (records.backward(node), records.forward(node));
         let stays = (before == NIL || records.score(before) < score)
             && (after == NIL || score < records.score(after));

@@ -172,11 +172,12 @@ impl SkipList {
         new: f64,
     ) -> Result<bool, NanScore> {
         let new = check_score(new)?;
-        let Some((_, node)) = self.find(member.as_ref(), old) else {
+        let member = member.as_ref();
+        let Some((_, node)) = self.find(member, old) else {
             return Ok(false);
         };
         if new != old {
-            self.towers.rescore(&mut self.records, node, new);
+            self.towers.rescore(&mut self.records, node, member, new);
         }
         Ok(true)
     }

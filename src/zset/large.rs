@@ -65,8 +65,9 @@ impl<O: Order> Large<O> {
     }
 
     #[inline]
-    pub(super) fn rescore(&mut self, node: Handle, score: f64) {
-        self.order.rescore(&mut self.dict.records, node, score);
+    pub(super) fn rescore(&mut self, node: Handle, member: &[u8], score: f64) {
+        self.order
+            .rescore(&mut self.dict.records, node, member, score);
         self.look_down_the_queue();
         self.dict.step();
     }

@@ -54,7 +54,7 @@ impl<I: OrderIndex> ZSet<I> {
                 new = decide(old)?;
                 match (node, new) {
                     (None, Some(score)) => set.add(hash, member, score)?,
-                    (Some(node), Some(score)) if new != old => set.rescore(node, score),
+                    (Some(node), Some(score)) if new != old => set.rescore(node, member, score),
                     _ => set.dict.step(),
                 }
             }
