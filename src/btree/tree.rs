@@ -157,6 +157,7 @@ impl Order for Tree {
     const LENDS: bool = true;
 
     type Vacancy = Vacancy;
+    type Hole = (NodeId, usize);
 
     fn new(_seed: u64) -> Self {
         let mut tree = Self::bare();
@@ -187,23 +188,35 @@ impl Order for Tree {
         self.queue.map_or(&[], |id| self.leaf(id).handles())
     }
 
+    // Shifting a leaf takes a jump that depends on the index, and a misprediction
+    // throws away all work begun after it. So the shift that waits for a lookup
+    // comes last, here and in `rescore`, and the rest is done during the wait.
     #[inline(always)]
-    fn unlink(&mut self, records: &mut Records<Self>, node: Handle) {
+    fn unlink(&mut self, records: &mut Records<Self>, node: Handle) -> Self::Hole {
         self.prefetch_leaf_of(records, node);
-        let (id, index) = self.find(records, node, node);
+        self.find(records, node, node)
+    }
+
+    #[inline(always)]
+    fn close(&mut self, records: &mut Records<Self>, (id, index): Self::Hole) {
         self.take_out(id, index);
         self.mend(records, id, index);
     }
 
     fn rescore(&mut self, records: &mut Records<Self>, node: Handle, member: &[u8], score: f64) {
-        // Both searches come first, so that they wait for memory together.
         let mut vacancy = self.vacancy(records, score, member);
-        self.prefetch_leaf_of(records, node);
-        let (id, index) = self.find(records, node, node);
-        self.take_out(id, index);
-        vacancy.index -= usize::from(vacancy.leaf == id && vacancy.index > index);
+        let (id, index) = self.unlink(records, node);
+        // One leaf must not list a record twice, as a split or refit would read both.
+        let stays = vacancy.leaf == id;
+        if stays {
+            self.take_out(id, index);
+            vacancy.index -= usize::from(vacancy.index > index);
+        }
         records.set_score(node, score);
         self.put_in(records, node, vacancy);
+        if !stays {
+            self.take_out(id, index);
+        }
         self.mend(records, id, index);
     }
 

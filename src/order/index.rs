@@ -35,6 +35,9 @@ pub trait Order: Layout + Clone + Send + Sync {
     /// What [`prepare`](Self::prepare) finds out for [`link`](Self::link).
     type Vacancy;
 
+    /// What [`unlink`](Self::unlink) leaves for [`close`](Self::close).
+    type Hole;
+
     /// An empty index that draws any randomness from `seed`.
     fn new(seed: u64) -> Self;
 
@@ -60,8 +63,13 @@ pub trait Order: Layout + Clone + Send + Sync {
     /// Links the record of that entry.
     fn link(&mut self, records: &mut Records<Self>, node: Handle, vacancy: Self::Vacancy);
 
-    /// Takes a record out of the order. Freeing it is left to its owner.
-    fn unlink(&mut self, records: &mut Records<Self>, node: Handle);
+    /// Starts to take a record out of the order, and has no more need of it. Its
+    /// owner frees it next, and reports any record that [`moved`](Self::moved).
+    fn unlink(&mut self, records: &mut Records<Self>, node: Handle) -> Self::Hole;
+
+    /// Finishes that removal.
+    #[inline(always)]
+    fn close(&mut self, _records: &mut Records<Self>, _: Self::Hole) {}
 
     /// The records that are next in line, if the last write suggests that the set
     /// is served as a queue, and they are at hand.

@@ -139,24 +139,11 @@ impl<L: Layout> RecordDict<L> {
 
     /// Removes `record`. If another record moved into its place, returns the
     /// handle that the other had.
-    #[inline]
-    pub(crate) fn remove(&mut self, record: Handle) -> Option<Handle> {
-        self.unlink(record);
-        self.free_unlinked(record)
-    }
-
-    /// The first half of a removal, which leaves the record readable.
-    #[doc(alias = "dictUnlink")]
+    #[doc(alias = "dictGenericDelete")]
     #[inline(always)]
-    pub(crate) fn unlink(&mut self, record: Handle) {
+    pub(crate) fn remove(&mut self, record: Handle) -> Option<Handle> {
         let hash = self.records.cached_hash(record);
         self.table.unlink(&mut self.records, record, hash);
-    }
-
-    /// The second half.
-    #[doc(alias = "dictFreeUnlinkedEntry")]
-    #[inline(always)]
-    pub(crate) fn free_unlinked(&mut self, record: Handle) -> Option<Handle> {
         let moved = self.free(record);
         self.table.after_remove(&mut self.records);
         moved

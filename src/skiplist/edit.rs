@@ -117,6 +117,7 @@ impl Order for Towers {
     const ENCODING: Encoding = Encoding::SkipList;
 
     type Vacancy = ();
+    type Hole = ();
 
     fn new(seed: u64) -> Self {
         Self::with_seed(seed)

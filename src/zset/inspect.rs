@@ -79,7 +79,8 @@ mod tests {
             });
             assert_found::<I>(500, |repr| {
                 if let Repr::Large(set) = repr {
-                    set.dict.unlink(set.dict.get(b"250").unwrap());
+                    let (node, hash) = (set.dict.get(b"250").unwrap(), set.dict.hash(b"250"));
+                    set.dict.table.unlink(&mut set.dict.records, node, hash);
                 }
             });
         }

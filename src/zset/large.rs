@@ -55,13 +55,14 @@ impl<O: Order> Large<O> {
     /// handle that the other had.
     #[inline]
     pub(super) fn remove(&mut self, node: Handle) -> Option<Handle> {
-        self.dict.unlink(node);
-        self.order.unlink(&mut self.dict.records, node);
-        let from = self.dict.free_unlinked(node);
+        let hole = self.order.unlink(&mut self.dict.records, node);
+        let from = self.dict.remove(node);
+        if let Some(from) = from {
+            self.order.moved(&mut self.dict.records, from, node);
+        }
+        self.order.close(&mut self.dict.records, hole);
         self.look_down_the_queue();
-        let from = from?;
-        self.order.moved(&mut self.dict.records, from, node);
-        Some(from)
+        from
     }
 
     #[inline]
