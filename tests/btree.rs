@@ -321,6 +321,59 @@ fn a_deep_tree_drains_from_both_ends() {
     assert_eq!(set.btree_root().unwrap().level(), 0);
 }
 
+/// A tree this deep is searched another way, by rank and by score.
+#[test]
+fn ranges_start_in_the_right_place_in_a_tree_too_large_for_the_cache() {
+    const LEN: usize = 140_000;
+    let mut set = tree();
+    // Three members to a score, so that some leaves start within a tie.
+    let entry = |rank: usize| (format!("{rank:06}").into_bytes(), (rank / 3) as f64);
+    for (member, score) in shuffled(LEN, &mut Rng::seed_from_u64(4))
+        .into_iter()
+        .map(entry)
+    {
+        set.insert(member, score).unwrap();
+    }
+    assert_eq!(set.btree_root().unwrap().level(), 3);
+    for rank in 0..LEN {
+        assert_eq!(set.get_by_rank(rank).map(owned), Some(entry(rank)));
+        let bound = rank as f64 / 3.0;
+        let start = rank.next_multiple_of(3).min(LEN);
+        assert_eq!(set.range_by_score(bound..).ranks(), start..LEN);
+    }
+}
+
+/// Rescoring moves entries between a leaf's parts, and seldom splits the leaf.
+#[test]
+fn a_small_tree_is_rescored_many_times_over() {
+    const LEN: usize = 700;
+    let (mut twins, rng) = (Twins::new(), &mut Rng::seed_from_u64(5));
+    for step in 1..=100 * LEN {
+        twins.insert(short(rng.random_range(0..LEN)), rng.random());
+        if step % (5 * LEN) == 0 {
+            twins.compare();
+        }
+    }
+}
+
+/// Whichever leaf it leaves, an entry may land in a full one, or in its own.
+#[test]
+fn a_rescore_splits_any_leaf_from_any_other() {
+    const LEN: usize = 3 * LEAF_CAPACITY;
+    let mut full = tree();
+    full.extend((0..LEN).map(|rank| (short(rank), rank as f64)));
+    assert_eq!(leaf_sizes(full.btree_root().unwrap()), [LEAF_CAPACITY; 3]);
+    let near_an_edge = |rank: &usize| (rank + 1) % (LEAF_CAPACITY / 2) <= 2;
+    for from in (0..LEN).filter(near_an_edge) {
+        for to in (0..=LEN).filter(near_an_edge) {
+            let mut set = full.clone();
+            set.insert(short(from), to as f64 - 0.5).unwrap();
+            set.check_invariants();
+            assert_eq!(set.rank(short(from)), Some(to - usize::from(from < to)));
+        }
+    }
+}
+
 /// In a set this large, a run of removals reads ahead in the leaf that it drains.
 #[test]
 fn a_large_tree_is_swept_in_order_from_its_start_or_its_middle() {

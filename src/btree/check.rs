@@ -1,6 +1,7 @@
 //! The invariant checker: one walk from the root that predicts every field.
 
 use super::branch::{Child, NodeId, Place};
+use super::parts::CROWDED;
 use super::reshape::MIN_CHILDREN;
 use super::scale::Code;
 use super::tree::Tree;
@@ -118,6 +119,10 @@ impl Walk<'_> {
             );
             let part = leaf.part(records.leaf_and_part(record).1);
             assert!(part.contains(&index), "a record lost its part");
+            assert!(
+                part.len() <= CROWDED || id == tree.last_leaf,
+                "a part is crowded"
+            );
         }
         self.last_leaf = Some(id);
         self.leaves += 1;

@@ -14,15 +14,16 @@ impl Tree {
     pub(super) fn pass(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> &[Handle] {
         loop {
             let (before, after) = self.leaf(cursor.node).handles().split_at(cursor.offset);
-            let (rest, step) = match direction {
-                Direction::Forward => (after, 1),
-                Direction::Backward => (before, -1),
+            let rest = match direction {
+                Direction::Forward => after,
+                Direction::Backward => before,
             };
             if !rest.is_empty() {
                 let passed = &rest[direction.nearest(0..rest.len(), most)];
-                cursor.offset = cursor
-                    .offset
-                    .wrapping_add_signed(step * passed.len() as isize);
+                match direction {
+                    Direction::Forward => cursor.offset += passed.len(),
+                    Direction::Backward => cursor.offset -= passed.len(),
+                }
                 return passed;
             }
             *cursor = self.cross(*cursor, direction);

@@ -2,6 +2,7 @@
 
 use super::branch::{NodeId, Place};
 use super::leaf::LEAF_CAPACITY;
+use super::parts::CROWDED;
 use super::reshape::FEW_ENTRIES;
 use super::scale::Key;
 use super::search::Vacancy;
@@ -24,7 +25,8 @@ impl Tree {
         self.recount::<1>(self.leaf(id).place);
         let leaf = &mut self.leaves[id as usize];
         self.floor = self.floor.min(key);
-        if id == self.last_leaf && index == leaf.len() {
+        let goes_last = id == self.last_leaf && index == leaf.len();
+        if goes_last {
             self.ceiling = key;
         }
         if leaf.len() == LEAF_CAPACITY {
@@ -32,9 +34,14 @@ impl Tree {
         }
         let part = leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
         records.set_leaf(node, id, part);
+        // Entries that go last soon split their leaf, which evens its parts anyway.
+        let is_crowded = leaf.part(part).len() > CROWDED && !goes_last;
         let place = leaf.place;
         if code.is_none() || leaf.doubts == MAX_DOUBTS {
             self.refit(records, id);
+        }
+        if is_crowded {
+            self.claim(records, id);
         }
         if index == 0 {
             self.set_first(place, node, key);

@@ -94,6 +94,10 @@ impl Leaf {
         self.parts.indexes(part)
     }
 
+    pub(super) fn even_out(&mut self) {
+        self.parts = Parts::even(self.len());
+    }
+
     #[inline(always)]
     pub(super) fn set_handle(&mut self, index: usize, record: Handle) {
         self.block[index] = record;
@@ -127,7 +131,8 @@ impl Leaf {
         }
     }
 
-    /// Where `record` is, if it is here. It is quickest found from its own part.
+    /// Where `record` is, if it is here. Nearly always that is within a quarter
+    /// of the start of its `part`.
     #[inline(always)]
     pub(super) fn position(&self, record: Handle, part: usize) -> Option<usize> {
         let handles = self.columns().0;
@@ -173,16 +178,15 @@ impl Leaf {
             return self.codes().partition_point(|&other| other < code);
         };
         let step = codes.len() / 4;
-        let start =
-            last.min(step * Scan::Count.last_passing(4, |quarter| codes[quarter * step] < code));
+        let quarter = Scan::Count.last_passing(4, |quarter| codes[quarter * step] < code);
+        let start = last.min(quarter * step);
         let run: &[Code; QUARTER] = codes[start..]
             .first_chunk()
             .expect("it starts early enough");
         let code = u16x16::splat(code);
-        let reached = passing(run, |codes| {
-            code.saturating_sub(codes).simd_eq(u16x16::ZERO)
-        });
-        start + reached.trailing_zeros() as usize
+        // SSE2 compares only signed lanes, and this is its shortest unsigned `>=`.
+        let at_least = |codes| code.saturating_sub(codes).simd_eq(u16x16::ZERO);
+        start + passing(run, at_least).trailing_zeros() as usize
     }
 
     /// The entries that have `code`. An entry with that code is greater than
@@ -293,7 +297,8 @@ impl Leaf {
         self.store(old.handles(), old.codes(), wanted, bytes);
     }
 
-    /// Puts entries in a new block, which has room for at least `wanted`.
+    /// Puts entries in a new block, which has room for at least `wanted`. The
+    /// caller sees to the parts.
     fn store(&mut self, records: &[Handle], codes: &[Code], wanted: usize, bytes: &mut usize) {
         let room = wanted.max(records.len()).next_multiple_of(STEP);
         *bytes -= self.heap_bytes();

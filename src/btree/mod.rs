@@ -15,7 +15,7 @@
 //! records        [2.0 "b" leaf 0]  [4.5 "d" leaf 1]       shared with the dict
 //! ```
 //!
-//! Each record names its leaf and each node its parent. So once the dict has
+//! Each record names its leaf, and each node its parent. So once the dict has
 //! found a member, ranking or removing it climbs the tree and compares nothing,
 //! however many scores are equal.
 //!

@@ -1,4 +1,4 @@
-//! Four runs that a leaf's entries are dealt into.
+//! The four runs that a leaf's entries are divided into.
 //!
 //! ```text
 //! entries   a b c | d e f g | h i | j k l
@@ -6,13 +6,19 @@
 //! ```
 //!
 //! A record cannot keep its index in its leaf, which every write before it would
-//! change. It keeps its part, which changes only when the leaf is dealt afresh.
+//! change. It keeps its part, which changes only when the parts are evened out.
 //! Finding a record then means comparing about a quarter of the handles.
 
 use core::array;
 use core::ops::Range;
 
+use super::leaf::LEAF_CAPACITY;
+
 pub(super) const PARTS: usize = 4;
+
+/// The parts are evened out when one has more entries than this. Without that,
+/// steady rescoring would slowly move every entry into the last.
+pub(super) const CROWDED: usize = LEAF_CAPACITY * 3 / 8;
 
 /// Where each part ends.
 #[derive(Clone, Copy)]

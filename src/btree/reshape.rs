@@ -97,10 +97,10 @@ impl Tree {
         let bytes = &mut self.block_bytes;
         self.leaves[id as usize].insert(index, record, code.unwrap_or_default(), bytes);
         let halves = [left, right].map(|half| {
-            self.claim(records, half);
             if half == id && code.is_none() || self.leaf(half).is_blurred() {
                 self.refit(records, half);
             }
+            self.claim(records, half);
             self.leaf_as_child(records, half)
         });
         self.replace(self.leaf(left).place, 1, &halves, &mut Unused::new());
@@ -237,8 +237,10 @@ impl Tree {
         self.leaves[node as usize].fill(handles, records, &mut self.block_bytes);
     }
 
-    /// Tells a leaf's records where they are.
-    fn claim(&self, records: &mut Records<Self>, node: NodeId) {
+    /// Evens out a leaf's parts, and tells its records where they are.
+    #[cold]
+    pub(super) fn claim(&mut self, records: &mut Records<Self>, node: NodeId) {
+        self.leaves[node as usize].even_out();
         let leaf = self.leaf(node);
         if self.outgrows_cache() {
             prefetch_all(records, leaf.handles());
