@@ -5,6 +5,10 @@
 //! cargo run --release --example cache
 //! ```
 
+#[path = "common/output.rs"]
+mod output;
+
+use std::io::{self, StdoutLock, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Barrier, Mutex};
 use std::thread;
@@ -117,9 +121,16 @@ fn avalanche(jitter: Duration) -> usize {
     queries_by_second.skip(1).fold(0, usize::max)
 }
 
-fn main() {
-    println!("Penetration: queries for 100,000 requests for absent rows");
-    println!("  {:<16}{:>10}{:>14}", "", "100 ids", "all distinct");
+fn main() -> io::Result<()> {
+    output::print(compare)
+}
+
+fn compare(out: &mut StdoutLock) -> io::Result<()> {
+    writeln!(
+        out,
+        "Penetration: queries for 100,000 requests for absent rows"
+    )?;
+    writeln!(out, "  {:<16}{:>10}{:>14}", "", "100 ids", "all distinct")?;
     for (remedy, absence, filter) in [
         ("no remedy", false, false),
         ("cached absence", true, false),
@@ -127,16 +138,20 @@ fn main() {
         ("both", true, true),
     ] {
         let [few, all] = [100, 100_000].map(|ids| penetration(ids, absence, filter));
-        println!("  {remedy:<16}{few:>10}{all:>14}");
+        writeln!(out, "  {remedy:<16}{few:>10}{all:>14}")?;
     }
 
-    println!("\nBreakdown: queries when 50 threads miss one hot key");
+    writeln!(out, "\nBreakdown: queries when 50 threads miss one hot key")?;
     for (remedy, one_loader) in [("no remedy", false), ("one loader", true)] {
-        println!("  {remedy:<16}{:>10}", breakdown(one_loader));
+        writeln!(out, "  {remedy:<16}{:>10}", breakdown(one_loader))?;
     }
 
-    println!("\nAvalanche: queries in the worst second after 10,000 rows were cached together");
+    writeln!(
+        out,
+        "\nAvalanche: queries in the worst second after 10,000 rows were cached together"
+    )?;
     for (remedy, jitter) in [("no remedy", Duration::ZERO), ("30 s of jitter", LIFE / 2)] {
-        println!("  {remedy:<16}{:>10}", avalanche(jitter));
+        writeln!(out, "  {remedy:<16}{:>10}", avalanche(jitter))?;
     }
+    Ok(())
 }

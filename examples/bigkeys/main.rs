@@ -4,6 +4,8 @@
 //! cargo run --release --example bigkeys -- dump.rdb --top 3
 //! ```
 
+#[path = "../common/output.rs"]
+mod output;
 mod report;
 mod show;
 #[path = "../common/usage.rs"]
@@ -45,14 +47,17 @@ pub fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let mut out = BufWriter::new(io::stdout().lock());
     let print = if args.json { show::json } else { show::tables };
-    match print(&report, &mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+    let printed = output::print(|out| {
+        let mut out = BufWriter::new(out);
+        print(&report, &mut out).and_then(|()| out.flush())
+    });
+    match printed {
+        Err(error) => {
             eprintln!("bigkeys: cannot print the report: {error}");
             ExitCode::FAILURE
         }
-        _ => ExitCode::SUCCESS,
+        Ok(()) => ExitCode::SUCCESS,
     }
 }
 

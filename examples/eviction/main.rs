@@ -4,8 +4,11 @@
 //! cargo run --release --example eviction
 //! ```
 
+#[path = "../common/output.rs"]
+mod output;
 mod trace;
 
+use std::io::{self, StdoutLock, Write};
 use std::time::Duration;
 
 use redmarrow::keyspace::{Config, EvictionPolicy, Expiry, Keyspace, ManualClock};
@@ -41,23 +44,34 @@ fn hits(keys: &[String], policy: EvictionPolicy, samples: usize) -> usize {
     cache.stats().hits as usize
 }
 
-fn main() {
-    let traces = Trace::ALL.map(Trace::keys);
-    let row = |policy: &str, samples: &str, hits: &dyn Fn(&[String]) -> usize| {
-        let [skewed, scanning] =
-            (traces.each_ref()).map(|keys| 100.0 * hits(keys) as f64 / REQUESTS as f64);
-        println!("{policy:<16}{samples:>8}{skewed:>9.1}%{scanning:>9.1}%");
-    };
+fn main() -> io::Result<()> {
+    output::print(compare)
+}
 
-    println!("Hits in {REQUESTS} requests, with room for {CAPACITY} keys\n");
-    println!(
+fn compare(out: &mut StdoutLock) -> io::Result<()> {
+    writeln!(
+        out,
+        "Hits in {REQUESTS} requests, with room for {CAPACITY} keys\n"
+    )?;
+    writeln!(
+        out,
         "{:<16}{:>8}{:>10}{:>10}",
         "policy", "samples", "skewed", "scanning"
-    );
+    )?;
+
+    let traces = Trace::ALL.map(Trace::keys);
+    let mut row = |policy: &str, samples: &str, hits: &dyn Fn(&[String]) -> usize| {
+        let [skewed, scanning] =
+            (traces.each_ref()).map(|keys| 100.0 * hits(keys) as f64 / REQUESTS as f64);
+        writeln!(
+            out,
+            "{policy:<16}{samples:>8}{skewed:>9.1}%{scanning:>9.1}%"
+        )
+    };
     row("exact LRU", "", &|keys| {
         let mut lru = ExactLru::default();
         keys.iter().filter(|key| lru.request(key, CAPACITY)).count()
-    });
+    })?;
     for (policy, sample_counts) in [
         (EvictionPolicy::AllKeysLru, &[1, 3, 5, 10][..]),
         (EvictionPolicy::AllKeysLfu, &[1, 3, 5, 10]),
@@ -67,7 +81,8 @@ fn main() {
         for &samples in sample_counts {
             row(policy.name(), &samples.to_string(), &|keys| {
                 hits(keys, policy, samples)
-            });
+            })?;
         }
     }
+    Ok(())
 }

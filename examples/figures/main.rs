@@ -9,6 +9,8 @@ mod btree;
 mod chart;
 mod dict;
 mod encodings;
+#[path = "../common/output.rs"]
+mod output;
 mod packed;
 mod scan;
 mod sds;
@@ -17,7 +19,7 @@ mod timing;
 mod tour;
 
 use std::fs;
-use std::io;
+use std::io::{self, Write};
 
 use book::Book;
 use clap::Parser;
@@ -66,7 +68,7 @@ fn main() -> io::Result<()> {
         timing::measure()?;
     }
     for (path, contents) in record()?.changes()? {
-        println!("{}", path.display());
+        output::print(|out| writeln!(out, "{}", path.display()))?;
         match contents {
             Some(contents) => fs::write(path, contents)?,
             None => fs::remove_file(path)?,

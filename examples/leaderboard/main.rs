@@ -6,6 +6,8 @@
 //! ```
 
 mod board;
+#[path = "../common/output.rs"]
+mod output;
 mod report;
 #[path = "../common/usage.rs"]
 mod usage;
@@ -97,24 +99,26 @@ fn run(args: &Args) -> io::Result<()> {
     }
     let elapsed = started.elapsed();
 
-    let out = &mut BufWriter::new(io::stdout().lock());
-    if args.all {
-        report::all_counts(out, &board)?;
-    } else {
-        report::top(out, &board, args.top)?;
-        report::structures(out, &board)?;
-        report::throughput(out, &board, elapsed)?;
-    }
-    out.flush()
+    output::print(|out| {
+        let out = &mut BufWriter::new(out);
+        if args.all {
+            report::all_counts(out, &board)?;
+        } else {
+            report::top(out, &board, args.top)?;
+            report::structures(out, &board)?;
+            report::throughput(out, &board, elapsed)?;
+        }
+        out.flush()
+    })
 }
 
 fn main() -> ExitCode {
     match run(&Args::try_parse().unwrap_or_else(usage::exit)) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+        Err(error) => {
             eprintln!("leaderboard: {error}");
             ExitCode::FAILURE
         }
-        _ => ExitCode::SUCCESS,
+        Ok(()) => ExitCode::SUCCESS,
     }
 }
 

@@ -4,10 +4,13 @@
 //! cargo run --release --example to_cluster -- dump.rdb --to redis://127.0.0.1:7000
 //! ```
 
+#[path = "../common/output.rs"]
+mod output;
 mod transfer;
 #[path = "../common/usage.rs"]
 mod usage;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -66,18 +69,22 @@ fn run(args: &Args) -> Result<(), String> {
 
     let start = Instant::now();
     let report = transfer::transfer(&source, &mut cluster, args.replace)?;
-    println!(
-        "Copied {} of {} keys in {:.2?}.",
-        report.copied,
-        loaded.keys,
-        start.elapsed()
-    );
-    println!(
-        "Left out {} expired and {} unsupported keys.",
-        loaded.expired, loaded.skipped
-    );
+    let printed = output::print(|out| {
+        writeln!(
+            out,
+            "Copied {} of {} keys in {:.2?}.",
+            report.copied,
+            loaded.keys,
+            start.elapsed()
+        )?;
+        writeln!(
+            out,
+            "Left out {} expired and {} unsupported keys.",
+            loaded.expired, loaded.skipped
+        )
+    });
     match report.taken[..] {
-        [] => Ok(()),
+        [] => printed.map_err(|error| format!("cannot print the report: {error}")),
         [first, ..] => Err(format!(
             "the cluster already had {} of the keys, such as {}; --replace overwrites them",
             report.taken.len(),
