@@ -107,8 +107,8 @@ impl Tree {
     }
 
     /// Whether the set is large enough to miss the cache, so that asking for
-    /// memory ahead of time is worth the instructions. A third level of branches
-    /// comes at 60,000 to 130,000 members.
+    /// memory ahead of time and guessing the way down both pay. A third level of
+    /// branches comes at 60,000 to 130,000 members.
     #[inline(always)]
     pub(super) fn outgrows_cache(&self) -> bool {
         self.height > 2
