@@ -33,10 +33,6 @@ fn shares(len: usize, capacity: usize) -> impl Iterator<Item = usize> {
     (0..nodes).map(move |node| len / nodes + usize::from(node < len % nodes))
 }
 
-fn prefetch_all(records: &Records<Tree>, handles: &[Handle]) {
-    handles.iter().for_each(|&record| records.prefetch(record));
-}
-
 impl Tree {
     /// Builds a tree of full nodes from the bottom up.
     pub(super) fn from_sorted(
@@ -233,7 +229,7 @@ impl Tree {
     }
 
     fn fill_leaf(&mut self, records: &Records<Self>, node: NodeId, handles: &[Handle]) {
-        prefetch_all(records, handles);
+        records.prefetch_all(handles);
         self.leaves[node as usize].fill(handles, records, &mut self.block_bytes);
     }
 
@@ -243,7 +239,7 @@ impl Tree {
         self.leaves[node as usize].even_out();
         let leaf = self.leaf(node);
         if self.outgrows_cache() {
-            prefetch_all(records, leaf.handles());
+            records.prefetch_all(leaf.handles());
         }
         for part in 0..PARTS {
             for &record in &leaf.handles()[leaf.part(part)] {

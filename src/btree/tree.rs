@@ -3,7 +3,8 @@
 //! Invariants, which `check.rs` verifies:
 //!
 //! - The leaves, all at one depth, hold every record in order.
-//! - A record names its leaf and its part there, and a node names its parent and its slot there.
+//! - A record names its leaf and its part there, and a node names its parent and
+//!   its slot there.
 //! - A branch knows each child's count and first entry exactly. The exception is
 //!   the first entry of the whole set: no search needs it, and a queue would
 //!   have to correct it on every level at every pop.

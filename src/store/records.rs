@@ -158,6 +158,11 @@ impl<L: Layout> Records<L> {
     }
 
     #[inline(always)]
+    pub(crate) fn prefetch_all(&self, records: &[Handle]) {
+        records.iter().for_each(|&record| self.prefetch(record));
+    }
+
+    #[inline(always)]
     fn text(&self, record: Handle) -> &[u8] {
         &self.bytes(record)[Self::TEXT..]
     }

@@ -142,9 +142,7 @@ impl<O: Order> Sequence for Large<O> {
     #[inline(always)]
     fn prefetch(&self, records: &[Handle]) {
         if !matches!(*records, [first, second, ..] if are_neighbours(first, second)) {
-            records
-                .iter()
-                .for_each(|&record| self.dict.records.prefetch(record));
+            self.dict.records.prefetch_all(records);
         }
     }
 
