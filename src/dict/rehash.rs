@@ -78,6 +78,14 @@ impl OldTable {
         (index >= self.index).then(|| self.buckets.get(index))
     }
 
+    /// Where to start looking for `hash`, or `NIL` if it is not in this array.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn start(&self, hash: u32) -> Handle {
+        self.bucket_of(hash)
+            .map_or(NIL, |bucket| bucket.start(hash))
+    }
+
     /// Moves up to `steps` chains, at most a [`BATCH`], into `new`, passing at
     /// most `empty_visits` empty buckets. Returns how many it moved.
     fn move_chains(

@@ -75,10 +75,22 @@ impl Table {
         hash: u32,
         test: impl FnMut(Handle) -> Option<T>,
     ) -> Option<T> {
+        self.find_from(self.current.of(hash).start(hash), nodes, hash, test)
+    }
+
+    /// The same, given the [`candidate`](Self::candidate). A rehash has no use for it.
+    #[inline(always)]
+    pub(crate) fn find_from<T>(
+        &self,
+        candidate: Handle,
+        nodes: &impl Nodes,
+        hash: u32,
+        test: impl FnMut(Handle) -> Option<T>,
+    ) -> Option<T> {
         if self.is_rehashing() {
             return self.find_in_both(nodes, hash, test);
         }
-        find_from(self.current.of(hash).start(hash), nodes, hash, test)
+        find_in_chain(candidate, nodes, hash, test)
     }
 
     /// The same, for just the handle.
@@ -104,8 +116,8 @@ impl Table {
     ) -> Option<T> {
         let new = self.current.of(hash).start(hash);
         self.old_bucket(hash)
-            .and_then(|old| find_from(old.start(hash), nodes, hash, &mut test))
-            .or_else(|| find_from(new, nodes, hash, test))
+            .and_then(|old| find_in_chain(old.start(hash), nodes, hash, &mut test))
+            .or_else(|| find_in_chain(new, nodes, hash, test))
     }
 
     /// Starts loading the buckets that a lookup would read.
@@ -124,12 +136,15 @@ impl Table {
     }
 
     /// The first node that a lookup would read, or [`NIL`].
-    #[inline]
+    #[inline(always)]
     pub(crate) fn candidate(&self, hash: u32) -> Handle {
-        match self.old_bucket(hash).map_or(NIL, |old| old.start(hash)) {
-            NIL => self.current.of(hash).start(hash),
-            node => node,
+        if let Some(old) = &self.old
+            && let node = old.start(hash)
+            && node != NIL
+        {
+            return node;
         }
+        self.current.of(hash).start(hash)
     }
 
     /// Puts a node at the head of its chain. Follows [`Table::prepare_insert`].
@@ -168,9 +183,7 @@ impl Table {
         to: Handle,
     ) -> bool {
         if let Some(old) = &mut self.old
-            && old
-                .bucket_of(hash)
-                .is_some_and(|old| old.start(hash) != NIL)
+            && old.start(hash) != NIL
             && old.buckets.of_mut(hash).redirect::<MOVED>(nodes, from, to)
         {
             return true;
@@ -252,7 +265,7 @@ impl Table {
 
 /// Searches a chain from `node` on.
 #[inline(always)]
-fn find_from<T>(
+fn find_in_chain<T>(
     mut node: Handle,
     nodes: &impl Nodes,
     hash: u32,

@@ -4,7 +4,7 @@
 mod batch;
 
 use crate::dict::{Nodes, Table};
-use crate::store::{Handle, Layout, OUT_OF_NEAR_CACHE, Records};
+use crate::store::{Handle, Layout, NIL, OUT_OF_NEAR_CACHE, Records};
 use crate::{CapacityError, ResizePolicy, SipState};
 
 pub(crate) use batch::Lookups;
@@ -65,26 +65,48 @@ impl<L: Layout> RecordDict<L> {
         self.find_map(hash, key, |record| record)
     }
 
-    /// Finds a key and reads its record. Out of line, the compiler can see that
-    /// the records hold still, and follows each handle only once.
-    #[inline(never)]
+    /// Finds a key and reads its record.
+    #[inline(always)]
     pub(crate) fn read<'a, T>(
         &'a self,
         key: &[u8],
         read: impl Fn(&'a Records<L>, Handle) -> T,
     ) -> Option<T> {
-        self.find_map(self.hash(key), key, |record| read(&self.records, record))
+        self.find_map(
+            self.hash(key),
+            key,
+            #[inline(always)]
+            move |record| read(&self.records, record),
+        )
     }
 
+    /// The same, given the key's hash. Most keys are short, and their bucket's hints
+    /// lead straight to them. Every other case is out of line.
     #[inline(always)]
-    fn find_map<T>(&self, hash: u32, key: &[u8], read: impl Fn(Handle) -> T) -> Option<T> {
-        let records = &self.records;
-        self.table.find_map(
-            records,
-            hash,
-            #[inline(always)]
-            move |record| records.has_key(record, key).then(|| read(record)),
-        )
+    pub(crate) fn find_map<T>(
+        &self,
+        hash: u32,
+        key: &[u8],
+        read: impl Fn(Handle) -> T,
+    ) -> Option<T> {
+        match self.table.candidate(hash) {
+            NIL => None,
+            first if self.records.plainly_has_key(first, key) => Some(read(first)),
+            first => self.search(first, hash, key, read),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search<T>(
+        &self,
+        first: Handle,
+        hash: u32,
+        key: &[u8],
+        read: impl Fn(Handle) -> T,
+    ) -> Option<T> {
+        let test = |record| (self.records.key(record) == key).then(|| read(record));
+        self.table.find_from(first, &self.records, hash, test)
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use core::marker::PhantomData;
 
 use super::Handle;
 use super::long::LongStrings;
-use super::part::{LONG, MAX_EMBEDDED, Part, length_byte};
+use super::part::{LONG, MAX_EMBEDDED, Part, are_short_and_equal, length_byte};
 use super::slab::{Page, Slab};
 use crate::CapacityError;
 
@@ -227,22 +227,12 @@ impl<L: Layout> Records<L> {
         self.string(record, 1)
     }
 
-    /// Whether `key` is the record's. Short keys are compared by their two ends,
-    /// so that few instructions wait for the record to arrive.
+    /// A quick way to see that `key` is the record's. It fails for some keys that
+    /// are: the very short, the long, and those at the end of a page.
     #[inline(always)]
-    pub(crate) fn has_key(&self, record: Handle, key: &[u8]) -> bool {
-        fn ends<const N: usize>(key: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
-            (key.first_chunk(), key.last_chunk())
-        }
-        let Some((_, stored)) = Self::embedded(self.pages(), record, 0) else {
-            return self.any_string(record, 0) == key;
-        };
-        stored.len() == key.len()
-            && match key.len() {
-                4..8 => ends::<4>(stored) == ends(key),
-                8..=16 => ends::<8>(stored) == ends(key),
-                _ => stored == key,
-            }
+    pub(crate) fn plainly_has_key(&self, record: Handle, key: &[u8]) -> bool {
+        Self::embedded(self.pages(), record, 0)
+            .is_some_and(|(_, stored)| are_short_and_equal(stored, key))
     }
 
     /// The key and the first [`wide`](Self::wide) number, in one visit. Few

@@ -36,6 +36,18 @@ impl<O: Order> Large<O> {
         O::ENCODING
     }
 
+    /// A member's record and score.
+    #[inline(always)]
+    pub(super) fn find(&self, hash: u32, member: &[u8]) -> Option<(Handle, f64)> {
+        let records = &self.dict.records;
+        self.dict.find_map(
+            hash,
+            member,
+            #[inline(always)]
+            move |node| (node, records.score(node)),
+        )
+    }
+
     /// Adds a member that the dict has just missed.
     #[inline]
     pub(super) fn add(

@@ -64,7 +64,11 @@ impl<I: OrderIndex> ZSet<I> {
         let member = member.as_ref();
         match &self.repr {
             Repr::Compact(set) => Some(set.pairs.find(Name::new(member))?.place.start.index),
-            Repr::Large(set) => Some(set.order.rank(&set.dict.records, set.dict.get(member)?)),
+            Repr::Large(set) => set.dict.read(
+                member,
+                #[inline(always)]
+                |records, node| set.order.rank(records, node),
+            ),
         }
     }
 

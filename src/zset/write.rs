@@ -49,8 +49,8 @@ impl<I: OrderIndex> ZSet<I> {
             }
             Repr::Large(set) => {
                 let hash = set.dict.hash(member);
-                let node = set.dict.find(hash, member);
-                old = node.map(|node| set.dict.records.score(node));
+                let node;
+                (node, old) = set.find(hash, member).unzip();
                 new = decide(old)?;
                 match (node, new) {
                     (None, Some(score)) => set.add(hash, member, score)?,
@@ -232,9 +232,7 @@ impl<I: OrderIndex> ZSet<I> {
                 Some(score)
             }
             Repr::Large(set) => {
-                let (node, score) = set
-                    .dict
-                    .read(member, |records, node| (node, records.score(node)))?;
+                let (node, score) = set.find(set.dict.hash(member), member)?;
                 set.remove(node);
                 Some(score)
             }
