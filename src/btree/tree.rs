@@ -275,8 +275,8 @@ impl Order for Tree {
     }
 
     #[inline(always)]
-    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> Option<&[Handle]> {
-        Some(self.pass(cursor, most, direction))
+    fn lend(&self, cursor: &mut Cursor, most: usize, direction: Direction) -> &[Handle] {
+        self.pass(cursor, most, direction)
     }
 
     fn heap_bytes(&self) -> usize {

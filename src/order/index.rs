@@ -29,7 +29,7 @@ pub(crate) const SCORE_WORDS: usize = 2;
 pub trait Order: Layout + Clone + Send + Sync {
     const ENCODING: Encoding;
 
-    /// See [`Sequence::LENDS`](super::Sequence::LENDS).
+    /// See [`Sequence::lends`](super::Sequence::lends).
     const LENDS: bool = false;
 
     /// What [`prepare`](Self::prepare) finds out for [`link`](Self::link).
@@ -101,9 +101,8 @@ pub trait Order: Layout + Clone + Send + Sync {
     fn step_back(&self, records: &Records<Self>, cursor: &mut Cursor) -> Handle;
 
     /// See [`Sequence::lend`](super::Sequence::lend).
-    #[inline(always)]
-    fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> Option<&[Handle]> {
-        None
+    fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> &[Handle] {
+        unreachable!("there is no list to lend")
     }
 
     /// See [`Sequence::read_ahead`](super::Sequence::read_ahead).

@@ -52,9 +52,6 @@ impl Direction {
 
 /// Entries in order. This trait is sealed.
 pub trait Sequence {
-    /// Whether a large one [lends](Self::lend) lists, which makes reading ahead cheap.
-    const LENDS: bool = false;
-
     fn length(&self) -> usize;
 
     /// The gap before `rank`, which may equal the length.
@@ -69,17 +66,17 @@ pub trait Sequence {
     /// The same, backward.
     fn step_back(&self, cursor: &mut Cursor) -> (Element<'_>, f64);
 
-    /// Moves `cursor` over at least one record and at most `most`, and returns
-    /// them in order with their pages, if the structure keeps a list of them. The
-    /// gaps between them have consecutive offsets.
+    /// Whether the structure keeps lists of its records, which it can lend.
     #[inline(always)]
-    fn lend(
-        &self,
-        _cursor: &mut Cursor,
-        _most: usize,
-        _: Direction,
-    ) -> Option<(&[Handle], Pages<'_>)> {
-        None
+    fn lends(&self) -> bool {
+        false
+    }
+
+    /// Moves `cursor` over at least one record and at most `most`, and returns
+    /// them in order with their pages. The gaps between them have consecutive
+    /// offsets.
+    fn lend(&self, _cursor: &mut Cursor, _most: usize, _: Direction) -> (&[Handle], Pages<'_>) {
+        unreachable!("there is no list to lend")
     }
 
     /// The entry of a record that was [lent](Self::lend).

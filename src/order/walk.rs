@@ -92,27 +92,37 @@ impl<'a> End<'a> {
             if self.ready == 0 {
                 self.prepare(entries, between.clone(), direction);
             }
-            let most = self.ready.min(between.end - between.start);
-            let Some((listed, pages)) = entries.lend(&mut self.cursor, most, direction) else {
+            if !entries.lends() {
                 self.pass(1, between, direction);
                 return Some(match direction {
                     Direction::Forward => entries.step(&mut self.cursor),
                     Direction::Backward => entries.step_back(&mut self.cursor),
                 });
-            };
-            if entries.reads_ahead()
-                && is_worth_asking(entries, &direction.nearest(between.clone(), listed.len()))
-            {
-                entries.prefetch(listed);
             }
-            (self.listed, self.pages) = (listed, pages);
-            self.pass(listed.len(), between, direction);
+            self.borrow(between, entries, direction);
         }
         let record = match direction {
             Direction::Forward => self.listed.split_off_first(),
             Direction::Backward => self.listed.split_off_last(),
         };
         Some(entries.entry(self.pages, *record?))
+    }
+
+    /// Borrows the next list, and asks for its records.
+    #[inline(always)]
+    fn borrow(
+        &mut self,
+        between: &mut Range<usize>,
+        entries: &'a impl Sequence,
+        direction: Direction,
+    ) {
+        let most = self.ready.min(between.end - between.start);
+        (self.listed, self.pages) = entries.lend(&mut self.cursor, most, direction);
+        let batch = direction.nearest(between.clone(), self.listed.len());
+        if entries.reads_ahead() && is_worth_asking(entries, &batch) {
+            entries.prefetch(self.listed);
+        }
+        self.pass(self.listed.len(), between, direction);
     }
 
     #[inline(always)]
@@ -141,27 +151,32 @@ impl<'a> End<'a> {
         }
     }
 
-    /// Finds this end, and asks for the next batch of entries.
     #[inline(always)]
-    fn prepare<S: Sequence>(&mut self, entries: &S, ranks: Range<usize>, direction: Direction) {
+    fn find(&mut self, entries: &impl Sequence, ranks: Range<usize>, direction: Direction) {
         if !self.is_found {
             *self = Self::at(entries.select(match direction {
                 Direction::Forward => ranks.start,
                 Direction::Backward => ranks.end,
             }));
         }
+    }
+
+    /// Finds this end, and asks for the next batch of entries.
+    #[inline(always)]
+    fn prepare(&mut self, entries: &impl Sequence, ranks: Range<usize>, direction: Direction) {
+        self.find(entries, ranks.clone(), direction);
         if !entries.reads_ahead() {
             self.ready = usize::MAX;
             return;
         }
         self.batch = match self.batch {
             0 if ranks.len() <= SHORT_WALK => SHORT_WALK,
-            0 if !S::LENDS => 1,
+            0 if !entries.lends() => 1,
             last => (2 * last).clamp(FIRST_BATCH, MAX_BATCH),
         };
         self.ready = self.batch;
         let batch = direction.nearest(ranks, self.batch);
-        if !S::LENDS && is_worth_asking(entries, &batch) {
+        if !entries.lends() && is_worth_asking(entries, &batch) {
             entries.read_ahead(batch, self.cursor);
         }
     }
@@ -217,10 +232,21 @@ impl<'a> Walk<'a> {
         mut folded: B,
         mut fold: impl FnMut(B, (Element<'a>, f64)) -> B,
     ) -> B {
-        while let Some(entry) = self.next(entries) {
-            folded = fold(folded, entry);
-            for &record in mem::take(&mut self.front.listed) {
-                folded = fold(folded, entries.entry(self.front.pages, record));
+        if !entries.lends() {
+            while let Some(entry) = self.next(entries) {
+                folded = fold(folded, entry);
+            }
+            return folded;
+        }
+        self.give_back();
+        let (mut front, mut between) = (self.front, self.between);
+        front.find(entries, between.clone(), Direction::Forward);
+        while between.start != between.end {
+            // Every entry will be read, so no batch is too large.
+            front.ready = usize::MAX;
+            front.borrow(&mut between, entries, Direction::Forward);
+            for &record in front.listed {
+                folded = fold(folded, entries.entry(front.pages, record));
             }
         }
         folded

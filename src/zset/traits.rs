@@ -3,15 +3,23 @@
 use core::fmt;
 use core::ops::Range;
 
-use super::{IntoIter, Iter, Repr, ZSet};
+use super::{IntoIter, Iter, Large, Repr, ZSet};
 use crate::error::or_panic;
 use crate::order::{Cursor, Cut, Direction, Order, Sequence};
 use crate::store::{Handle, Pages, Records};
 use crate::{Element, OrderIndex, Sds};
 
-impl<I: OrderIndex> Sequence for ZSet<I> {
-    const LENDS: bool = I::Order::LENDS;
+impl<I: OrderIndex> ZSet<I> {
+    #[inline(always)]
+    fn lender(&self) -> &Large<I::Order> {
+        match &self.repr {
+            Repr::Compact(_) => unreachable!("a listpack lends no records"),
+            Repr::Large(set) => set,
+        }
+    }
+}
 
+impl<I: OrderIndex> Sequence for ZSet<I> {
     #[inline(always)]
     fn length(&self) -> usize {
         self.len()
@@ -50,34 +58,32 @@ impl<I: OrderIndex> Sequence for ZSet<I> {
     }
 
     #[inline(always)]
+    fn lends(&self) -> bool {
+        I::Order::LENDS && matches!(self.repr, Repr::Large(_))
+    }
+
+    #[inline(always)]
     fn lend(
         &self,
         cursor: &mut Cursor,
         most: usize,
         direction: Direction,
-    ) -> Option<(&[Handle], Pages<'_>)> {
-        let Repr::Large(set) = &self.repr else {
-            return None;
-        };
-        Some((
-            set.order.lend(cursor, most, direction)?,
+    ) -> (&[Handle], Pages<'_>) {
+        let set = self.lender();
+        (
+            set.order.lend(cursor, most, direction),
             set.dict.records.pages(),
-        ))
+        )
     }
 
     #[inline(always)]
     fn entry<'a>(&'a self, pages: Pages<'a>, record: Handle) -> (Element<'a>, f64) {
-        Records::entry_in(pages, record, || match &self.repr {
-            Repr::Compact(_) => unreachable!("a listpack lends no records"),
-            Repr::Large(set) => &set.dict.records,
-        })
+        Records::entry_in(pages, record, || &self.lender().dict.records)
     }
 
     #[inline(always)]
     fn prefetch(&self, records: &[Handle]) {
-        if let Repr::Large(set) = &self.repr {
-            set.prefetch(records);
-        }
+        self.lender().prefetch(records);
     }
 
     #[inline(always)]
