@@ -1,17 +1,27 @@
 //! Adding an entry to a leaf or taking one out, and telling the branches above.
 
-use super::branch::{NodeId, Place};
+use super::branch::{Branch, NodeId, Place};
 use super::leaf::LEAF_CAPACITY;
-use super::parts::CROWDED;
 use super::reshape::FEW_ENTRIES;
 use super::scale::Key;
 use super::search::Vacancy;
 use super::tree::Tree;
+use crate::store::paged::Paged;
 use crate::store::{Handle, Records};
 
 /// A leaf's scale is fitted afresh when inserts have made this many visits to
 /// records, so fitting never costs more than a fraction of what it could save.
 const MAX_DOUBTS: u8 = u8::MAX;
+
+/// Tells every branch above `place` of an entry gained or lost there.
+#[inline(always)]
+fn recount<const CHANGE: i32>(branches: &mut Paged<Branch>, mut place: Place) {
+    while !place.is_root() {
+        let parent = &mut branches[place.parent as usize];
+        parent.starts.recount::<CHANGE>(place.slot());
+        place = parent.place;
+    }
+}
 
 impl Tree {
     #[inline(always)]
@@ -22,21 +32,16 @@ impl Tree {
             code,
             key,
         } = vacancy;
-        self.recount::<1>(self.leaf(id).place);
+        (self.floor, self.ceiling) = (self.floor.min(key), self.ceiling.max(key));
         let leaf = &mut self.leaves[id as usize];
-        self.floor = self.floor.min(key);
-        let goes_last = id == self.last_leaf && index == leaf.len();
-        if goes_last {
-            self.ceiling = key;
-        }
+        recount::<1>(&mut self.branches, leaf.place);
         if leaf.len() == LEAF_CAPACITY {
             return self.split_leaf(records, id, index, node, code);
         }
         let part = leaf.insert(index, node, code.unwrap_or_default(), &mut self.block_bytes);
         records.set_leaf(node, id, part);
         // Entries that go last soon split their leaf, which evens its parts anyway.
-        let is_crowded = leaf.part(part).len() > CROWDED && !goes_last;
-        let place = leaf.place;
+        let is_crowded = leaf.is_crowded() && (id != self.last_leaf || index + 1 < leaf.len());
         if code.is_none() || leaf.doubts == MAX_DOUBTS {
             self.refit(records, id);
         }
@@ -44,17 +49,7 @@ impl Tree {
             self.claim(records, id);
         }
         if index == 0 {
-            self.set_first(place, node, key);
-        }
-    }
-
-    /// Tells every branch above `place` of an entry gained or lost there.
-    #[inline(always)]
-    fn recount<const CHANGE: i32>(&mut self, mut place: Place) {
-        while !place.is_root() {
-            let parent = self.branch_mut(place.parent);
-            parent.starts.recount::<CHANGE>(place.slot());
-            place = parent.place;
+            self.set_first(self.leaf(id).place, node, key);
         }
     }
 
@@ -62,8 +57,9 @@ impl Tree {
     #[inline(always)]
     pub(super) fn take_out(&mut self, id: NodeId, index: usize) {
         self.queue = (index == 0).then_some(id);
-        self.recount::<-1>(self.leaf(id).place);
-        self.leaves[id as usize].remove(index, &mut self.block_bytes);
+        let leaf = &mut self.leaves[id as usize];
+        recount::<-1>(&mut self.branches, leaf.place);
+        leaf.remove(index, &mut self.block_bytes);
     }
 
     /// Restores the invariants of a leaf that has lost the entry at `index`.

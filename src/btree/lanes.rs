@@ -7,6 +7,8 @@
 //! That holds while the nodes are in the cache. Beyond it a wrong guess costs
 //! little beside a miss, and a right one starts the next node's fetch early.
 
+use core::hint::select_unpredictable;
+
 use wide::bytemuck::cast;
 use wide::{i16x8, i32x8, u16x16};
 
@@ -29,6 +31,18 @@ impl Scan {
         match self {
             Self::Count => (1..len).fold(0, |passed, item| passed + usize::from(test(item))),
             Self::Guess => (1..len).take_while(|&item| test(item)).count(),
+        }
+    }
+
+    /// The same for eight items, by a knockout of three rounds. That is sooner done
+    /// than a count whose every step waits for the last, as one of ranks would be.
+    #[inline(always)]
+    pub(super) fn last_of_eight(self, test: impl Fn(usize) -> bool) -> usize {
+        let two = |at: usize| at + usize::from(test(at + 1));
+        let four = |at: usize| select_unpredictable(test(at + 2), two(at + 2), two(at));
+        match self {
+            Self::Count => select_unpredictable(test(4), four(4), four(0)),
+            Self::Guess => self.last_passing(8, test),
         }
     }
 }

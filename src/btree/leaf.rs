@@ -10,13 +10,14 @@
 
 use alloc::boxed::Box;
 use alloc::vec;
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use wide::bytemuck::{cast_slice, cast_slice_mut};
 use wide::u16x16;
 
 use super::branch::Place;
-use super::lanes::{self, Scan, passing};
+use super::lanes::{self, passing};
 use super::parts::Parts;
 use super::scale::{Code, Key, Scale};
 use super::stem::Stem;
@@ -33,8 +34,8 @@ pub(super) const STEP: usize = 16;
 /// How many entries a search compares at once.
 const QUARTER: usize = LEAF_CAPACITY / 4;
 
-/// The cache lines of the largest block.
-const LINES: usize = (LEAF_CAPACITY + LEAF_CAPACITY / 2) / STEP;
+/// The cache lines that a full leaf's handles take.
+const HANDLE_LINES: usize = LEAF_CAPACITY / STEP;
 
 #[derive(Clone)]
 pub(super) struct Leaf {
@@ -94,6 +95,11 @@ impl Leaf {
         self.parts.indexes(part)
     }
 
+    #[inline(always)]
+    pub(super) fn is_crowded(&self) -> bool {
+        self.parts.is_crowded()
+    }
+
     pub(super) fn even_out(&mut self) {
         self.parts = Parts::even(self.len());
     }
@@ -124,10 +130,24 @@ impl Leaf {
     /// Asks for all of the block's cache lines at once.
     #[inline(always)]
     pub(super) fn prefetch(&self) {
-        // A fixed count, as a mispredicted jump costs more than asking twice.
-        let stride = self.block.len() / LINES;
-        for line in 0..LINES + 1 {
-            prefetch_at(self.block.as_ptr().wrapping_add(line * stride));
+        self.prefetch_words(self.block.len(), HANDLE_LINES + HANDLE_LINES / 2);
+    }
+
+    /// The same for the handles alone, when the codes are about to be searched.
+    #[inline(always)]
+    pub(super) fn prefetch_handles(&self) {
+        self.prefetch_words(self.room.into(), HANDLE_LINES);
+    }
+
+    /// The count is fixed, as a mispredicted jump costs more than asking twice.
+    #[inline(always)]
+    fn prefetch_words(&self, words: usize, most_lines: usize) {
+        for line in 0..most_lines + 1 {
+            prefetch_at(
+                self.block
+                    .as_ptr()
+                    .wrapping_add(line * (words / most_lines)),
+            );
         }
     }
 
@@ -177,9 +197,10 @@ impl Leaf {
         let Some(last) = codes.len().checked_sub(QUARTER) else {
             return self.codes().partition_point(|&other| other < code);
         };
-        let step = codes.len() / 4;
-        let quarter = Scan::Count.last_passing(4, |quarter| codes[quarter * step] < code);
-        let start = last.min(quarter * step);
+        let mut start = 0;
+        for probe in [last.min(QUARTER), last.min(2 * QUARTER), last] {
+            start = select_unpredictable(codes[probe] < code, probe, start);
+        }
         let run: &[Code; QUARTER] = codes[start..]
             .first_chunk()
             .expect("it starts early enough");
@@ -261,23 +282,21 @@ impl Leaf {
     /// Replaces the entries, and fits the stem and the scale to them.
     pub(super) fn fill(&mut self, handles: &[Handle], records: &Records<Tree>, bytes: &mut usize) {
         let scores = &mut [0; LEAF_CAPACITY][..handles.len()];
-        for (score, &record) in scores.iter_mut().zip(handles) {
-            *score = records.score_key(record);
+        let members = &mut [&[][..]; LEAF_CAPACITY][..handles.len()];
+        for ((score, member), &record) in scores.iter_mut().zip(&mut *members).zip(handles) {
+            (*score, *member) = (records.score_key(record), records.key(record));
         }
-        (self.scale, self.stem, self.doubts) = (Scale::fit(scores), Stem::default(), 0);
+        let scale = Scale::fit(scores);
         // A stem may cost each insert a look at one record, and helps only in ties.
-        if self.scale.has_heads() && scores.windows(4).any(|run| run[0] == run[3]) {
-            let members = &mut [&[][..]; LEAF_CAPACITY][..handles.len()];
-            for (member, &record) in members.iter_mut().zip(handles) {
-                *member = records.key(record);
-            }
-            self.stem = Stem::fit(members);
-        }
+        let stem = if scale.has_heads() && scores.windows(4).any(|run| run[0] == run[3]) {
+            Stem::fit(members)
+        } else {
+            Stem::default()
+        };
+        (self.scale, self.stem, self.doubts) = (scale, stem, 0);
         let codes = &mut [0; LEAF_CAPACITY][..handles.len()];
-        for ((code, &mut score), &record) in codes.iter_mut().zip(scores).zip(handles) {
-            *code = self
-                .scale
-                .code(score, || self.stem.head(records.key(record)));
+        for ((code, &mut score), member) in codes.iter_mut().zip(scores).zip(members) {
+            *code = scale.code(score, || stem.head(member));
         }
         self.store(handles, codes, 0, bytes);
         // A refit keeps its entries, whose records know their parts.

@@ -42,6 +42,12 @@ impl Parts {
         usize::from((starts >> (8 * part)) as u8)..self.0[part].into()
     }
 
+    #[inline(always)]
+    pub(super) fn is_crowded(self) -> bool {
+        let ends = u32::from_le_bytes(self.0);
+        above(ends - (ends << 8), CROWDED) != 0
+    }
+
     /// Makes room for an entry, and returns its part.
     #[inline(always)]
     pub(super) fn insert(&mut self, index: usize) -> usize {
@@ -55,12 +61,17 @@ impl Parts {
         self.0 = (u32::from_le_bytes(self.0) - self.ending_after(index)).to_le_bytes();
     }
 
-    /// A byte for each part, which is 1 if the part ends after `index` or is the
-    /// last. Ends are at most 128, so the sums compare all four without a carry.
+    /// A byte for each part, which is 1 if the part ends after `index` or is the last.
     #[inline(always)]
     fn ending_after(self, index: usize) -> u32 {
-        const ONES: u32 = 0x0101_0101;
-        let sums = u32::from_le_bytes(self.0) + (127 - index as u32) * ONES;
-        sums >> 7 & ONES | 1 << 24
+        above(u32::from_le_bytes(self.0), index) | 1 << 24
     }
+}
+
+/// Turns each of four bytes into 1 if it is above `limit`, and else into 0. None
+/// is above 128, so one sum compares them all without a carry.
+#[inline(always)]
+fn above(bytes: u32, limit: usize) -> u32 {
+    const ONES: u32 = 0x0101_0101;
+    (bytes + (127 - limit as u32) * ONES) >> 7 & ONES
 }

@@ -203,7 +203,7 @@ impl Tree {
             };
             node = branch.nodes[(after - 1) % FANOUT];
         }
-        self.prefetch_leaf(node);
+        self.leaf(node).prefetch_handles();
         node
     }
 

@@ -95,7 +95,7 @@ impl Starts {
         let groups: &[u32; GROUPS] = cast_ref(&self.groups);
         let slot_in = |group: usize, rank: usize| {
             let within: &[u32; GROUP] = cast_ref(&self.within[group]);
-            group * GROUP + scan.last_passing(GROUP, |slot| within[slot] as usize <= rank)
+            group * GROUP + scan.last_of_eight(|slot| within[slot] as usize <= rank)
         };
         // A root often has just one group.
         if groups[1] == self.total {

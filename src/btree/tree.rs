@@ -115,18 +115,14 @@ impl Tree {
         self.height > 2
     }
 
-    #[inline(always)]
-    pub(super) fn prefetch_leaf(&self, id: NodeId) {
-        if self.outgrows_cache() && self.queue != Some(id) {
-            self.leaf(id).prefetch();
-        }
-    }
-
     /// Asks for the whole leaf of a record, where finding it reads only a part.
     #[inline(always)]
     fn prefetch_leaf_of(&self, records: &Records<Self>, record: Handle) {
         if self.outgrows_cache() {
-            self.prefetch_leaf(records.leaf_and_part(record).0 as NodeId);
+            let id = records.leaf_and_part(record).0 as NodeId;
+            if self.queue != Some(id) {
+                self.leaf(id).prefetch();
+            }
         }
     }
 
@@ -239,7 +235,7 @@ impl Order for Tree {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn rank(&self, records: &Records<Self>, node: Handle) -> usize {
         let (id, mut rank) = self.find(records, node, node);
         let mut place = self.leaf(id).place;
