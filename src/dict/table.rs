@@ -75,14 +75,14 @@ impl Table {
         hash: u32,
         test: impl FnMut(Handle) -> Option<T>,
     ) -> Option<T> {
-        self.find_from(self.current.of(hash).start(hash), nodes, hash, test)
+        self.find_from(|| self.current.of(hash).start(hash), nodes, hash, test)
     }
 
-    /// The same, given the [`candidate`](Self::candidate). A rehash has no use for it.
+    /// The same, given the [`candidate`](Self::candidate).
     #[inline(always)]
     pub(crate) fn find_from<T>(
         &self,
-        candidate: Handle,
+        candidate: impl FnOnce() -> Handle,
         nodes: &impl Nodes,
         hash: u32,
         test: impl FnMut(Handle) -> Option<T>,
@@ -90,7 +90,7 @@ impl Table {
         if self.is_rehashing() {
             return self.find_in_both(nodes, hash, test);
         }
-        find_in_chain(candidate, nodes, hash, test)
+        find_in_chain(candidate(), nodes, hash, test)
     }
 
     /// The same, for just the handle.

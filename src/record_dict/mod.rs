@@ -80,8 +80,8 @@ impl<L: Layout> RecordDict<L> {
         )
     }
 
-    /// The same, given the key's hash. Most keys are short, and their bucket's hints
-    /// lead straight to them. Every other case is out of line.
+    /// The same, given the key's hash. A bucket's hints mostly lead straight to the
+    /// key, so the walk along its chain is out of line.
     #[inline(always)]
     pub(crate) fn find_map<T>(
         &self,
@@ -106,7 +106,7 @@ impl<L: Layout> RecordDict<L> {
         read: impl Fn(Handle) -> T,
     ) -> Option<T> {
         let test = |record| (self.records.key(record) == key).then(|| read(record));
-        self.table.find_from(first, &self.records, hash, test)
+        self.table.find_from(|| first, &self.records, hash, test)
     }
 
     #[inline(always)]

@@ -51,10 +51,10 @@ pub(super) fn length_byte(string: &[u8]) -> u8 {
     }
 }
 
-/// Whether two strings are equal and 4 to 64 bytes long. Such strings are compared
-/// by their two ends, with no call and no loop.
+/// `left == right`. Strings of the usual lengths are compared by their two ends,
+/// so that few instructions wait for a record to arrive.
 #[inline(always)]
-pub(super) fn are_short_and_equal(left: &[u8], right: &[u8]) -> bool {
+pub(super) fn are_equal(left: &[u8], right: &[u8]) -> bool {
     #[inline(always)]
     fn ends_agree<const N: usize>(left: &[u8], right: &[u8]) -> bool {
         let last = right.len() - N;
@@ -66,7 +66,7 @@ pub(super) fn are_short_and_equal(left: &[u8], right: &[u8]) -> bool {
         33..=64 => ends_agree::<32>(left, right),
         17..=32 => ends_agree::<16>(left, right),
         4..8 => ends_agree::<4>(left, right),
-        _ => false,
+        _ => left == right,
     }
 }
 
@@ -80,12 +80,12 @@ mod tests {
     fn the_two_ends_leave_no_byte_uncompared() {
         for len in 0..=MAX_EMBEDDED {
             let (key, longer) = (vec![7; len], vec![7; len + 1]);
-            assert_eq!(are_short_and_equal(&key, &key), (4..=64).contains(&len));
-            assert!(!are_short_and_equal(&key, &longer) && !are_short_and_equal(&longer, &key));
+            assert!(are_equal(&key, &key));
+            assert!(!are_equal(&key, &longer) && !are_equal(&longer, &key));
             for index in 0..len {
                 let mut other = key.clone();
                 other[index] = 8;
-                assert!(!are_short_and_equal(&key, &other), "byte {index} of {len}");
+                assert!(!are_equal(&key, &other), "byte {index} of {len}");
             }
         }
     }

@@ -14,7 +14,7 @@ use core::marker::PhantomData;
 
 use super::Handle;
 use super::long::LongStrings;
-use super::part::{LONG, MAX_EMBEDDED, Part, are_short_and_equal, length_byte};
+use super::part::{LONG, MAX_EMBEDDED, Part, are_equal, length_byte};
 use super::slab::{Page, Slab};
 use crate::CapacityError;
 
@@ -227,12 +227,11 @@ impl<L: Layout> Records<L> {
         self.string(record, 1)
     }
 
-    /// A quick way to see that `key` is the record's. It fails for some keys that
-    /// are: the very short, the long, and those at the end of a page.
+    /// A quick way to see that `key` is the record's. It fails for a long key, and
+    /// near the end of a page, even if it is.
     #[inline(always)]
     pub(crate) fn plainly_has_key(&self, record: Handle, key: &[u8]) -> bool {
-        Self::embedded(self.pages(), record, 0)
-            .is_some_and(|(_, stored)| are_short_and_equal(stored, key))
+        Self::embedded(self.pages(), record, 0).is_some_and(|(_, stored)| are_equal(stored, key))
     }
 
     /// The key and the first [`wide`](Self::wide) number, in one visit. Few
