@@ -118,11 +118,13 @@ impl<'a> End<'a> {
     ) {
         let most = self.ready.min(between.end - between.start);
         (self.listed, self.pages) = entries.lend(&mut self.cursor, most, direction);
-        let batch = direction.nearest(between.clone(), self.listed.len());
-        if entries.reads_ahead() && is_worth_asking(entries, &batch) {
+        let count = self.listed.len();
+        if entries.reads_ahead()
+            && is_worth_asking(entries, &direction.nearest(between.clone(), count))
+        {
             entries.prefetch(self.listed);
         }
-        self.pass(self.listed.len(), between, direction);
+        self.pass(count, between, direction);
     }
 
     #[inline(always)]
