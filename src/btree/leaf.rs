@@ -27,15 +27,17 @@ use crate::store::{Handle, NIL, Records, prefetch_at};
 /// The most entries that a leaf holds.
 pub const LEAF_CAPACITY: usize = 128;
 
-/// A block has room for a multiple of this many entries: a cache line of
-/// handles.
-pub(super) const STEP: usize = 16;
+/// How many handles fill a cache line. No block has room for fewer.
+pub(super) const LINE: usize = 16;
+
+/// A block has room for a multiple of this many entries.
+const STEP: usize = 8;
 
 /// How many entries a search compares at once.
 const QUARTER: usize = LEAF_CAPACITY / 4;
 
 /// The cache lines that a full leaf's handles take.
-const HANDLE_LINES: usize = LEAF_CAPACITY / STEP;
+const HANDLE_LINES: usize = LEAF_CAPACITY / LINE;
 
 #[derive(Clone)]
 pub(super) struct Leaf {
@@ -163,8 +165,10 @@ impl Leaf {
             }
         }
         core::hint::cold_path();
-        let mut lines = handles.as_chunks::<STEP>().0.iter().enumerate();
-        lines.find_map(|(number, line)| Some(number * STEP + lanes::position(line, record)?))
+        (0..self.len()).step_by(LINE).find_map(|start| {
+            let start = start.min(handles.len() - LINE);
+            Some(start + lanes::position(&handles[start..][..LINE], record)?)
+        })
     }
 
     /// The code of an entry, unless the stem does not admit its member.
@@ -246,7 +250,9 @@ impl Leaf {
     ) -> usize {
         let len = self.len();
         if len == self.room.into() {
-            self.resize(len + 1, bytes);
+            // Where one entry goes last, more tend to follow.
+            let more = if index == len { LINE } else { 1 };
+            self.resize(LEAF_CAPACITY.min(len + more), bytes);
         }
         let (handles, codes) = self.columns_mut();
         insert_first(&mut handles[index..=len], record);
@@ -261,7 +267,7 @@ impl Leaf {
         remove_first(&mut handles[index..len], NIL);
         remove_first(&mut codes[index..len], Code::MAX);
         self.parts.remove(index);
-        if usize::from(self.room) > len + 2 * STEP {
+        if usize::from(self.room) > len + 2 * LINE {
             self.resize(len, bytes);
         }
     }
@@ -319,7 +325,7 @@ impl Leaf {
     /// Puts entries in a new block, which has room for at least `wanted`. The
     /// caller sees to the parts.
     fn store(&mut self, records: &[Handle], codes: &[Code], wanted: usize, bytes: &mut usize) {
-        let room = wanted.max(records.len()).next_multiple_of(STEP);
+        let room = wanted.max(records.len()).max(LINE).next_multiple_of(STEP);
         *bytes -= self.heap_bytes();
         self.block = vec![NIL; room + room / 2].into();
         *bytes += self.heap_bytes();

@@ -10,7 +10,7 @@ use core::iter;
 use smallvec::SmallVec;
 
 use super::branch::{Branch, Child, FANOUT, NodeId, Place};
-use super::leaf::{LEAF_CAPACITY, Leaf, STEP};
+use super::leaf::{LEAF_CAPACITY, LINE, Leaf};
 use super::parts::PARTS;
 use super::scale::{Code, Key};
 use super::tree::Tree;
@@ -81,8 +81,8 @@ impl Tree {
         // Entries that arrive in order leave full blocks behind them. The new end
         // takes a few with it, or one removal could undo the split.
         let at = match index {
-            0 if left == self.first_leaf => STEP,
-            LEAF_CAPACITY if left == self.last_leaf => LEAF_CAPACITY - STEP,
+            0 if left == self.first_leaf => LINE,
+            LEAF_CAPACITY if left == self.last_leaf => LEAF_CAPACITY - LINE,
             _ => LEAF_CAPACITY / 2,
         };
         let right = self.leaves[left as usize].split_off(at, &mut self.block_bytes);
