@@ -9,8 +9,8 @@
 //! - A B+tree's leaf lists its records. An end borrows that list, and reads from
 //!   it without going back to the tree.
 
-use core::mem;
 use core::ops::Range;
+use core::{mem, slice};
 
 use super::{Cursor, Direction, Sequence};
 use crate::Element;
@@ -46,11 +46,11 @@ pub(super) struct Walk<'a> {
     back: End<'a>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct End<'a> {
     /// The next entries, if the structure has lent a list of them. The other
     /// fields describe the end as it will be once these are read.
-    listed: &'a [Handle],
+    listed: slice::Iter<'a, Handle>,
     pages: Pages<'a>,
     /// How many more may be read before there is something to prepare.
     ready: usize,
@@ -80,7 +80,7 @@ impl<'a> End<'a> {
         entries: &'a impl Sequence,
         direction: Direction,
     ) -> Option<(Element<'a>, f64)> {
-        if self.listed.is_empty() {
+        if self.listed.len() == 0 {
             // Keeps the caller's registers for reading the list.
             core::hint::cold_path();
             if between.start == between.end {
@@ -102,8 +102,8 @@ impl<'a> End<'a> {
             self.borrow(between, entries, direction);
         }
         let record = match direction {
-            Direction::Forward => self.listed.split_off_first(),
-            Direction::Backward => self.listed.split_off_last(),
+            Direction::Forward => self.listed.next(),
+            Direction::Backward => self.listed.next_back(),
         };
         Some(entries.entry(self.pages, *record?))
     }
@@ -117,12 +117,13 @@ impl<'a> End<'a> {
         direction: Direction,
     ) {
         let most = self.ready.min(between.end - between.start);
-        (self.listed, self.pages) = entries.lend(&mut self.cursor, most, direction);
-        let count = self.listed.len();
+        let (listed, pages) = entries.lend(&mut self.cursor, most, direction);
+        (self.listed, self.pages) = (listed.iter(), pages);
+        let count = listed.len();
         if entries.reads_ahead()
             && is_worth_asking(entries, &direction.nearest(between.clone(), count))
         {
-            entries.prefetch(self.listed);
+            entries.prefetch(listed);
         }
         self.pass(count, between, direction);
     }
@@ -203,7 +204,7 @@ impl<'a> Walk<'a> {
     /// Whether the next entry is at hand, which shows that the front was found.
     #[inline(always)]
     pub(super) fn has_listed(&self) -> bool {
-        !self.front.listed.is_empty()
+        self.front.listed.len() > 0
     }
 
     #[inline(always)]
@@ -247,7 +248,7 @@ impl<'a> Walk<'a> {
             // Every entry will be read, so no batch is too large.
             front.ready = usize::MAX;
             front.borrow(&mut between, entries, Direction::Forward);
-            for &record in front.listed {
+            for &record in front.listed.as_slice() {
                 folded = fold(folded, entries.entry(front.pages, record));
             }
         }
@@ -265,7 +266,7 @@ impl<'a> Walk<'a> {
     pub(super) fn detach(mut self) -> Walk<'static> {
         self.give_back();
         let [front, back] = [self.front, self.back].map(|end| End {
-            listed: &[],
+            listed: [].iter(),
             pages: &[],
             ready: end.ready,
             batch: end.batch,

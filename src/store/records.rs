@@ -190,16 +190,17 @@ impl<L: Layout> Records<L> {
     /// The key if `which` is 0, and the value if it is 1.
     #[inline(always)]
     fn string(&self, record: Handle, which: usize) -> &[u8] {
-        Self::embedded(self.pages(), record, which)
-            .map_or_else(|| self.any_string(record, which), |found| found.1)
+        let (page, offset) = Words::locate(self.pages(), record);
+        Self::embedded(page, offset, which)
+            .map_or_else(|| self.any_string(page, offset, which), |found| found.1)
     }
 
     /// The quick way to a string, with its record's bytes. Where the page has room
     /// for the longest embedded strings, theirs need no bounds check.
     #[inline(always)]
-    fn embedded(pages: Pages<'_>, record: Handle, which: usize) -> Option<(&[u8], &[u8])> {
+    fn embedded(page: &[Word], offset: usize, which: usize) -> Option<(&[u8], &[u8])> {
         let longest = Self::FIXED + (which + 1) * MAX_EMBEDDED.div_ceil(size_of::<Word>());
-        let bytes = Words::window(pages, record, longest)?.as_flattened();
+        let bytes = page.get(offset..offset + longest)?.as_flattened();
         let text = &bytes[Self::TEXT..];
         let part = Self::parts(text)[which];
         (usize::from(part.length_byte) <= MAX_EMBEDDED)
@@ -208,8 +209,8 @@ impl<L: Layout> Records<L> {
 
     #[cold]
     #[inline(never)]
-    fn any_string(&self, record: Handle, which: usize) -> &[u8] {
-        let text = self.text(record);
+    fn any_string<'a>(&'a self, page: &'a [Word], offset: usize, which: usize) -> &'a [u8] {
+        let text = &page[offset..].as_flattened()[Self::TEXT..];
         let part = Self::parts(text)[which];
         match part.long_number(text) {
             Some(number) => self.long.get(number),
@@ -231,7 +232,8 @@ impl<L: Layout> Records<L> {
     /// near the end of a page, even if it is.
     #[inline(always)]
     pub(crate) fn plainly_has_key(&self, record: Handle, key: &[u8]) -> bool {
-        Self::embedded(self.pages(), record, 0).is_some_and(|(_, stored)| are_equal(stored, key))
+        let (page, offset) = Words::locate(self.pages(), record);
+        Self::embedded(page, offset, 0).is_some_and(|(_, stored)| are_equal(stored, key))
     }
 
     /// The key and the first [`wide`](Self::wide) number, in one visit. Few
@@ -245,16 +247,18 @@ impl<L: Layout> Records<L> {
     where
         L: 'a,
     {
-        match Self::embedded(pages, record, 0) {
+        let (page, offset) = Words::locate(pages, record);
+        match Self::embedded(page, offset, 0) {
             Some((bytes, key)) => (key, u64::from_ne_bytes(field(bytes, OWN))),
-            None => owner().any_key_and_wide(record),
+            None => owner().any_key_and_wide(page, offset),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn any_key_and_wide(&self, record: Handle) -> (&[u8], u64) {
-        (self.any_string(record, 0), self.wide(record, 0))
+    fn any_key_and_wide<'a>(&'a self, page: &'a [Word], offset: usize) -> (&'a [u8], u64) {
+        let wide = field(page[offset..].as_flattened(), OWN);
+        (self.any_string(page, offset, 0), u64::from_ne_bytes(wide))
     }
 
     /// The size class, in words, of a record whose value is `value`. Classes

@@ -112,9 +112,8 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
     /// least `known`. One check here spares the caller one for each of those.
     #[inline(always)]
     pub(crate) fn cells(&self, slot: Handle, known: usize) -> &[T] {
-        let (page, offset) = Self::split(slot);
-        match self.pages.get(page) {
-            Some(page) if offset + known <= page.cells.len() => &page.cells[offset..],
+        match Self::locate(&self.pages, slot) {
+            (cells, offset) if offset + known <= cells.len() => &cells[offset..],
             _ => dangling(),
         }
     }
@@ -133,11 +132,11 @@ impl<T: Copy + Default, const BITS: u32> Slab<T, BITS> {
         &self.pages
     }
 
-    /// The `len` cells from `slot` on, unless its page ends sooner.
+    /// The cells of a slot's page, and where it starts in them.
     #[inline(always)]
-    pub(crate) fn window(pages: &[Page<T>], slot: Handle, len: usize) -> Option<&[T]> {
+    pub(crate) fn locate(pages: &[Page<T>], slot: Handle) -> (&[T], usize) {
         let (page, offset) = Self::split(slot);
-        pages.get(page)?.cells.get(offset..offset + len)
+        (&pages.get(page).unwrap_or_else(|| dangling()).cells, offset)
     }
 
     /// Starts loading a slot, which may straddle two cache lines. `NIL` is
