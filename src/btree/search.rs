@@ -116,9 +116,6 @@ impl Tree {
     #[inline(always)]
     pub(super) fn cursor_at_score(&self, records: &Records<Self>, bound: f64) -> (usize, Cursor) {
         let score = scale::key(bound);
-        if score <= self.floor {
-            return (0, Cursor::new(self.first_leaf, 0));
-        }
         let (id, start) = self.search(
             #[inline(always)]
             |branch, _, scan| branch.slot_below(score, scan),

@@ -275,6 +275,11 @@ impl Order for Tree {
         self.pass(cursor, most, direction)
     }
 
+    #[inline(always)]
+    fn lends_all_from(&self, score: f64) -> bool {
+        scale::key(score) <= self.floor
+    }
+
     fn heap_bytes(&self) -> usize {
         self.leaves.heap_bytes() + self.branches.heap_bytes() + self.block_bytes
     }

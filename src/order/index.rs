@@ -105,6 +105,12 @@ pub trait Order: Layout + Clone + Send + Sync {
         unreachable!("there is no list to lend")
     }
 
+    /// See [`Sequence::lends_all_from`](super::Sequence::lends_all_from).
+    #[inline(always)]
+    fn lends_all_from(&self, _score: f64) -> bool {
+        false
+    }
+
     /// See [`Sequence::read_ahead`](super::Sequence::read_ahead).
     fn read_ahead(&self, _records: &Records<Self>, _ranks: Range<usize>, _from: Cursor) {}
 

@@ -46,10 +46,16 @@ impl<'a, S: Sequence> Range<'a, S> {
             Some(cuts) => (entries.length(), cuts),
             None => (0, [None; 2]),
         };
+        // A queue's ranges start at its very front, which a tree has at hand.
+        let is_front = len > 0 && entries.lends_all_from(start.unwrap_or(f64::NEG_INFINITY));
         Self {
             entries,
-            walk: Walk::new(0..len),
-            pending: [start.is_some(), end.is_some()],
+            walk: if is_front {
+                Walk::with_front(entries)
+            } else {
+                Walk::new(0..len)
+            },
+            pending: [start.is_some() && !is_front, end.is_some()],
             scores: [start.unwrap_or(OPEN), end.unwrap_or(OPEN)],
             members: None,
         }

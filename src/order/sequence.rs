@@ -79,6 +79,12 @@ pub trait Sequence {
         unreachable!("there is no list to lend")
     }
 
+    /// Whether it lends, and knows without a search that no entry is below `score`.
+    #[inline(always)]
+    fn lends_all_from(&self, _score: f64) -> bool {
+        false
+    }
+
     /// The entry of a record that was [lent](Self::lend).
     fn entry<'a>(&'a self, _: Pages<'a>, _record: Handle) -> (Element<'a>, f64) {
         unreachable!("no record was lent")

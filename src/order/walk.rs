@@ -196,6 +196,22 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// A walk over all of `entries`, with the first few borrowed already. There
+    /// must be some.
+    #[inline(always)]
+    pub(super) fn with_front(entries: &'a impl Sequence) -> Self {
+        let mut cursor = entries.select(0);
+        let (listed, pages) = entries.lend(&mut cursor, HOT_END, Direction::Forward);
+        Self {
+            front: End {
+                listed: listed.iter(),
+                pages,
+                ..End::at(cursor)
+            },
+            ..Self::new(listed.len()..entries.length())
+        }
+    }
+
     #[inline(always)]
     pub(super) fn ranks(&self) -> Range<usize> {
         self.between.start - self.front.listed.len()..self.between.end + self.back.listed.len()

@@ -77,6 +77,11 @@ impl<I: OrderIndex> Sequence for ZSet<I> {
     }
 
     #[inline(always)]
+    fn lends_all_from(&self, score: f64) -> bool {
+        matches!(&self.repr, Repr::Large(set) if set.order.lends_all_from(score))
+    }
+
+    #[inline(always)]
     fn entry<'a>(&'a self, pages: Pages<'a>, record: Handle) -> (Element<'a>, f64) {
         Records::entry_in(pages, record, || &self.lender().dict.records)
     }

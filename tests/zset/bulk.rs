@@ -1,5 +1,7 @@
 //! Operations on many entries give what the same writes would, one at a time.
 
+use std::fmt::Debug;
+
 use redmarrow::{Encoding, InsertError, Limits, OrderIndex, ZSet};
 
 use crate::models::{ALWAYS_COMPACT, NEVER_COMPACT};
@@ -11,6 +13,7 @@ on_each_index!(
     a_long_range_goes_and_the_rest_stays,
     retain_removes_a_few_or_most,
     short_and_long_skips_land_on_the_same_entries,
+    a_fold_reads_what_both_ends_have_left,
 );
 
 /// Members of several sizes, some too long to embed, in no order.
@@ -94,5 +97,32 @@ fn short_and_long_skips_land_on_the_same_entries<I: OrderIndex>() {
             assert!(range().step_by(step).eq(within().step_by(step)));
             assert!(range().rev().step_by(step).eq(within().rev().step_by(step)));
         }
+    }
+}
+
+fn a_fold_reads_what_both_ends_have_left<I: OrderIndex>() {
+    fn check<T: Copy + PartialEq + Debug>(
+        range: impl DoubleEndedIterator<Item = T> + Clone,
+        expected: &[T],
+    ) {
+        for (front, back) in [(0, 0), (3, 0), (0, 3), (40, 140), (1, 298), (290, 10)] {
+            let (mut range, mut expected) = (range.clone(), expected.iter().copied());
+            (0..front).for_each(|_| assert_eq!(range.next(), expected.next()));
+            (0..back).for_each(|_| assert_eq!(range.next_back(), expected.next_back()));
+            assert_eq!(range.clone().count(), expected.len());
+            range.for_each(|entry| assert_eq!(Some(entry), expected.next()));
+            assert_eq!(expected.next(), None);
+        }
+    }
+    for set in in_each_encoding::<I>(&entries(300, 300)) {
+        let all: Vec<_> = (0..300).flat_map(|rank| set.get_by_rank(rank)).collect();
+        check(set.iter(), &all);
+        check(set.range_by_rank(5..25), &all[5..25]);
+        check(set.range_by_rank(300..), &[]);
+        // A tree knows that the first two start at its front, and searches for the third.
+        check(set.range_by_score(..all[20].1), &all[..20]);
+        check(set.range_by_score(all[0].1..), &all);
+        check(set.range_by_score(all[0].1.next_up()..), &all[1..]);
+        check(set.range_by_score(..all[0].1), &[]);
     }
 }
