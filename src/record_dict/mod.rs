@@ -91,7 +91,7 @@ impl<L: Layout> RecordDict<L> {
     ) -> Option<T> {
         match self.table.candidate(hash) {
             NIL => None,
-            first if self.records.plainly_has_key(first, key) => Some(read(first)),
+            first if self.records.plainly_has_key(first, hash, key) => Some(read(first)),
             first => self.search(first, hash, key, read),
         }
     }

@@ -231,9 +231,12 @@ impl<L: Layout> Records<L> {
     /// A quick way to see that `key` is the record's. It fails for a long key, and
     /// near the end of a page, even if it is.
     #[inline(always)]
-    pub(crate) fn plainly_has_key(&self, record: Handle, key: &[u8]) -> bool {
+    pub(crate) fn plainly_has_key(&self, record: Handle, hash: u32, key: &[u8]) -> bool {
         let (page, offset) = Words::locate(self.pages(), record);
-        Self::embedded(page, offset, 0).is_some_and(|(_, stored)| are_equal(stored, key))
+        let Some((bytes, stored)) = Self::embedded(page, offset, 0) else {
+            return false;
+        };
+        field(bytes, HASH) == hash.to_ne_bytes() && are_equal(stored, key)
     }
 
     /// The key and the first [`wide`](Self::wide) number, in one visit. Few
