@@ -144,12 +144,9 @@ impl Leaf {
     /// The count is fixed, as a mispredicted jump costs more than asking twice.
     #[inline(always)]
     fn prefetch_words(&self, words: usize, most_lines: usize) {
+        let stride = words / most_lines;
         for line in 0..most_lines + 1 {
-            prefetch_at(
-                self.block
-                    .as_ptr()
-                    .wrapping_add(line * (words / most_lines)),
-            );
+            prefetch_at(self.block.as_ptr().wrapping_add(line * stride));
         }
     }
 
@@ -288,21 +285,23 @@ impl Leaf {
     /// Replaces the entries, and fits the stem and the scale to them.
     pub(super) fn fill(&mut self, handles: &[Handle], records: &Records<Tree>, bytes: &mut usize) {
         let scores = &mut [0; LEAF_CAPACITY][..handles.len()];
-        let members = &mut [&[][..]; LEAF_CAPACITY][..handles.len()];
-        for ((score, member), &record) in scores.iter_mut().zip(&mut *members).zip(handles) {
-            (*score, *member) = (records.score_key(record), records.key(record));
+        for (score, &record) in scores.iter_mut().zip(handles) {
+            *score = records.score_key(record);
         }
-        let scale = Scale::fit(scores);
+        (self.scale, self.stem, self.doubts) = (Scale::fit(scores), Stem::default(), 0);
         // A stem may cost each insert a look at one record, and helps only in ties.
-        let stem = if scale.has_heads() && scores.windows(4).any(|run| run[0] == run[3]) {
-            Stem::fit(members)
-        } else {
-            Stem::default()
-        };
-        (self.scale, self.stem, self.doubts) = (scale, stem, 0);
+        if self.scale.has_heads() && scores.windows(4).any(|run| run[0] == run[3]) {
+            let members = &mut [&[][..]; LEAF_CAPACITY][..handles.len()];
+            for (member, &record) in members.iter_mut().zip(handles) {
+                *member = records.key(record);
+            }
+            self.stem = Stem::fit(members);
+        }
         let codes = &mut [0; LEAF_CAPACITY][..handles.len()];
-        for ((code, &mut score), member) in codes.iter_mut().zip(scores).zip(members) {
-            *code = scale.code(score, || stem.head(member));
+        for ((code, &mut score), &record) in codes.iter_mut().zip(scores).zip(handles) {
+            *code = self
+                .scale
+                .code(score, || self.stem.head(records.key(record)));
         }
         self.store(handles, codes, 0, bytes);
         // A refit keeps its entries, whose records know their parts.

@@ -228,8 +228,8 @@ impl<L: Layout> Records<L> {
         self.string(record, 1)
     }
 
-    /// A quick way to see that `key` is the record's. It fails for a long key, and
-    /// near the end of a page, even if it is.
+    /// Whether the quick way shows that `key` is the record's. It cannot for a long
+    /// key, or near the end of a page.
     #[inline(always)]
     pub(crate) fn plainly_has_key(&self, record: Handle, hash: u32, key: &[u8]) -> bool {
         let (page, offset) = Words::locate(self.pages(), record);
